@@ -1,0 +1,59 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+PACKAGE = "shepherd_ros"
+SHARE = f"share/{PACKAGE}"
+CONFIG_KINDS = ["scenarios", "robots", "breeds"]
+
+setup(
+    name=PACKAGE,
+    version="0.1.0",
+    description="A robot sheepdog: sees a flock with cameras and LIDAR, and pens it calmly.",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    # config/ also travels inside the package, since pip has no dependable share/ folder.
+    packages=[
+        *find_packages(include=[f"{PACKAGE}*"]),
+        *(f"{PACKAGE}.config.{kind}" for kind in CONFIG_KINDS),
+    ],
+    package_dir={f"{PACKAGE}.config.{kind}": f"config/{kind}" for kind in CONFIG_KINDS},
+    package_data={"": ["*.yaml", "*.html", "py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (SHARE, ["package.xml"]),
+        (f"{SHARE}/launch", glob("launch/*.launch.py")),
+        (f"{SHARE}/config", glob("config/*.rviz")),
+    ],
+    install_requires=[
+        "click>=8.0",
+        "jinja2>=3.0",
+        "matplotlib>=3.5",
+        "numba>=0.55",
+        "numpy>=1.21",
+        "opencv-python-headless>=4.5",
+        "pillow>=9.0",
+        "pyproj>=3.3",
+        "PyYAML>=5.4",
+        "scipy>=1.8",
+        "shapely>=1.8",
+    ],
+    extras_require={
+        "ros": ["ros-rclpy", "ros-rmw-fastrtps-cpp", "ros-common-interfaces"],
+        "dev": [
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "types-PyYAML",
+        ],
+    },
+    entry_points={
+        "console_scripts": [
+            "shepherd = shepherd_ros.cli.main:main",
+            "shepherd_node = shepherd_ros.nodes.__main__:main",
+        ]
+    },
+)

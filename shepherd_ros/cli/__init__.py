@@ -1,0 +1,1 @@
+"""The shepherd command, one module a subcommand."""

@@ -1,0 +1,1 @@
+"""From a planned velocity to a safe command."""

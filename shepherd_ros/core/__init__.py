@@ -1,0 +1,1 @@
+"""Shared values, paddock geometry and the loading of users' files."""

@@ -1,0 +1,45 @@
+"""Where a sensor is and which way it points."""
+
+import math
+
+import numpy as np
+
+from shepherd_ros.core.geometry import Array
+from shepherd_ros.core.profile import Camera
+from shepherd_ros.core.values import Lens, Pose
+
+# An optical frame is right, down, forward; a body frame is forward, left, up.
+OPTICAL_TO_BODY = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])
+
+
+def rotation(yaw: float, pitch: float = 0.0, roll: float = 0.0) -> Array:
+    """Body to map. Positive pitch is nose down."""
+    cy, sy = math.cos(yaw), math.sin(yaw)
+    cp, sp = math.cos(pitch), math.sin(pitch)
+    cr, sr = math.cos(roll), math.sin(roll)
+    return np.array(
+        [
+            [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
+            [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
+            [-sp, cp * sr, cp * cr],
+        ]
+    )
+
+
+def sensor_frame(pose: Pose, mount: tuple[float, float, float]) -> tuple[Array, Array]:
+    """A level-mounted sensor's position, and the rotation from its frame to the map's."""
+    body = rotation(pose.yaw, pose.pitch, pose.roll)
+    return body @ mount + (pose.x, pose.y, pose.z), body
+
+
+def camera_frame(pose: Pose, camera: Camera) -> tuple[Array, Array]:
+    """The camera's position, and the rotation from its optical frame to the map's."""
+    position, body = sensor_frame(pose, camera.mount)
+    return position, body @ rotation(0.0, camera.tilt) @ OPTICAL_TO_BODY
+
+
+def ideal_lens(camera: Camera) -> Lens:
+    focal = camera.width / 2 / math.tan(camera.field_of_view / 2)
+    across, down = (camera.width - 1) / 2, (camera.height - 1) / 2
+    matrix = np.array([[focal, 0.0, across], [0.0, focal, down], [0.0, 0.0, 1.0]])
+    return Lens(camera.width, camera.height, matrix)

@@ -1,0 +1,81 @@
+"""From what a user typed to a complete, checked scenario."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from shepherd_ros.core import documents, placement, schema
+from shepherd_ros.core.documents import blaming
+from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.paddock_files import read_paddock
+from shepherd_ros.core.profile import Profile
+from shepherd_ros.core.scenario import Scenario
+from shepherd_ros.core.world import Breed
+
+
+def load_scenario(
+    reference: str, settings: Sequence[str] = (), paddock: str | None = None
+) -> Scenario:
+    """`reference` is a file or a shipped name, `settings` are KEY=VALUE, `paddock` is FILE#NAME."""
+    path = documents.locate(reference, "scenarios")
+    farm_paddock = read_paddock(paddock) if paddock else None
+    with blaming(path if documents.is_path(reference) else path.name):
+        document = documents.read_yaml(path)
+        if not isinstance(document, dict):
+            raise InputError("a scenario is a YAML file of keys, such as paddock, pen and flock")
+        for setting in settings:
+            document = _with_setting(document, setting)
+        if farm_paddock:
+            document["paddock"] = schema.dump(farm_paddock)
+        elif isinstance(named := document.get("paddock"), str):
+            with blaming("paddock"):
+                document["paddock"] = schema.dump(read_paddock(named, path.parent))
+        scenario = _with_files_inlined(schema.build(Scenario, document), path.parent)
+        return placement.complete(scenario, move_misfits=farm_paddock is not None)
+
+
+def _with_setting(document: dict[str, Any], setting: str) -> dict[str, Any]:
+    key, equals, text = setting.partition("=")
+    with blaming(f"--set {key[:60]}"):
+        if not equals or not key.strip():
+            raise InputError("expected KEY=VALUE, such as flock.count=50")
+        value = documents.parse_yaml(text)
+        if isinstance(value, str) and Path(value).suffix.lower() in documents.YAML_SUFFIXES:
+            value = str(Path(value).expanduser().resolve())  # typed here, so relative to here
+        return _replaced(document, [schema.canonical_key(part) for part in key.split(".")], value)
+
+
+def _replaced(node: Any, keys: list[str], value: Any) -> Any:
+    """A copy with one value changed: YAML aliases may share the original."""
+    if not keys:
+        return value
+    key, rest = keys[0], keys[1:]
+    if isinstance(node, list):
+        if key not in map(str, range(len(node))):
+            raise InputError(f"expected an index below {len(node)}, not {key!r}")
+        return [_replaced(v, rest, value) if i == int(key) else v for i, v in enumerate(node)]
+    if node is not None and not isinstance(node, dict):
+        raise InputError(f"{key!r} is under a single value, which has no keys")
+    node = node or {}
+    return {**node, key: _replaced(node.get(key), rest, value)}
+
+
+def _with_files_inlined(scenario: Scenario, folder: Path) -> Scenario:
+    """Users' own breeds and profiles are copied in, so that the resolved scenario stands alone."""
+
+    def resolve(reference: Any, kind: type, shelf: str) -> Any:
+        if not isinstance(reference, str):
+            return reference
+        path = documents.locate(reference, shelf, folder)
+        return documents.load(kind, path) if documents.is_path(reference) else path.stem
+
+    with blaming("flock.breed"):
+        flock = replace(scenario.flock, breed=resolve(scenario.flock.breed, Breed, "breeds"))
+    robots = []
+    for index, robot in enumerate(scenario.robots):
+        with blaming(f"robots.{index}.profile"):
+            robots.append(replace(robot, profile=resolve(robot.profile, Profile, "robots")))
+        with blaming(f"robots.{index}"):
+            _ = robots[-1].model  # checks the height against the profile
+    return replace(scenario, flock=flock, robots=tuple(robots))

@@ -1,0 +1,21 @@
+"""Latitude and longitude to and from the east-north-up map frame."""
+
+import numpy as np
+from pyproj import Proj
+
+from shepherd_ros.core.geometry import Array
+from shepherd_ros.core.paddock import Origin
+
+
+class MapFrame:
+    def __init__(self, origin: Origin) -> None:
+        self._projection = Proj(
+            proj="aeqd", lat_0=origin.latitude, lon_0=origin.longitude, datum="WGS84"
+        )
+
+    def to_map(self, longitude_latitude: Array) -> Array:
+        return np.column_stack(self._projection(*longitude_latitude.T.tolist()))
+
+    def to_geographic(self, points: Array) -> Array:
+        """Longitude, then latitude."""
+        return np.column_stack(self._projection(*points.T.tolist(), inverse=True))

@@ -1,0 +1,72 @@
+"""All that a robot is told: what a handler would know, and nothing of the simulated world."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Literal
+
+from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.paddock import Paddock, Site
+from shepherd_ros.core.profile import Profile
+from shepherd_ros.core.schema import Length, Range
+from shepherd_ros.core.tasks import Drive, Pen, Task
+
+Species = Literal["sheep", "cattle"]
+TacticName = Literal["auto", "strombom", "fat"]
+HeadCount = Annotated[int, Range(1, 50_000)]
+
+
+@dataclass(frozen=True)
+class BodySize:
+    """A typical adult without its head, in metres."""
+
+    length: float
+    width: float
+    height: float
+
+
+BODY_SIZES: dict[str, BodySize] = {
+    "sheep": BodySize(1.05, 0.48, 0.85),
+    "cattle": BodySize(2.0, 0.8, 1.4),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Safety:
+    """Distances are from the robot's centre, and to an animal's or a robot's centre."""
+
+    animal_distance: Length = 1.5
+    robot_distance: Length = 2.0
+    fence_distance: Length = 0.6
+    #: Input older than this stops the robot.
+    stale_after: Annotated[float, Range(0.1, 5, "s")] = 0.6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mission:
+    version: Literal[1] = 1
+    paddock: Paddock
+    pen: Pen | None = None
+    goal: Drive | None = None
+    head_count: HeadCount
+    species: Species
+    safety: Safety
+    tactic: TacticName
+    profile: Profile
+
+    def __post_init__(self) -> None:
+        if not (self.pen or self.goal):
+            raise InputError("pen: give a pen or a goal")
+
+    @property
+    def task(self) -> Task:
+        task = self.goal or self.pen
+        assert task
+        return task
+
+    @cached_property
+    def site(self) -> Site:
+        return self.paddock.site(self.pen)
+
+    @property
+    def body(self) -> BodySize:
+        return BODY_SIZES[self.species]

@@ -1,0 +1,152 @@
+"""A paddock as users describe it, and the geometry that follows from that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from shapely import geometry
+from shapely.ops import nearest_points
+from shapely.validation import explain_validity
+
+from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.geometry import Array, Region, Walls
+from shepherd_ros.core.schema import Length, Point, Range
+from shepherd_ros.core.tasks import Pen
+
+MAX_CORNERS = 5000
+MAX_EXTENT = 5000.0  # m
+_GATE_SNAP = 2.0  # m; how far from its fence a gate's coordinates may be
+_OVERFLIGHT = 2.0  # m of air that a drone keeps above anything solid
+
+
+def check_polygon(outline: Sequence[Sequence[float]], key: str) -> None:
+    if len({tuple(corner) for corner in outline}) < 3:
+        raise InputError(f"{key}: a polygon needs at least 3 different corners")
+    if len(outline) > MAX_CORNERS:
+        raise InputError(f"{key}: {len(outline):,} corners is over the limit of {MAX_CORNERS:,}")
+    if (extent := np.ptp(outline, axis=0).max()) > MAX_EXTENT:
+        raise InputError(f"{key}: {extent:,.0f} m across is over the limit of {MAX_EXTENT:,.0f} m")
+    polygon = geometry.Polygon(outline)
+    if not polygon.is_valid:
+        raise InputError(
+            f"{key}: the outline crosses itself or has no area ({explain_validity(polygon)}); "
+            "list the corners in order round it"
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Obstacle:
+    outline: tuple[Point, ...]
+    height: Length = 2.0
+
+    def __post_init__(self) -> None:
+        check_polygon(self.outline, "outline")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gate:
+    at: Point
+    width: Length
+    open: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fence:
+    line: tuple[Point, ...]
+    gates: tuple[Gate, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(set(self.line)) < 2:
+            raise InputError("line: a fence needs at least 2 different points")
+        for index, gate in enumerate(self.gates):
+            gap = geometry.LineString(self.line).distance(geometry.Point(gate.at))
+            if gap > _GATE_SNAP:
+                raise InputError(f"gates.{index}.at: it is {gap:.1f} m from its fence")
+
+    def walls(self, height: float) -> Walls:
+        whole = standing = geometry.LineString(self.line)
+        for gate in self.gates:
+            if gate.open:
+                middle = nearest_points(whole, geometry.Point(gate.at))[0]
+                standing = standing.difference(middle.buffer(gate.width / 2))
+        pieces = getattr(standing, "geoms", [standing])
+        return Walls.joined(Walls.along(list(piece.coords), height) for piece in pieces)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """Where the map's (0, 0) is on WGS 84."""
+
+    latitude: Annotated[float, Range(-90, 90, "deg")]
+    longitude: Annotated[float, Range(-180, 180, "deg")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paddock:
+    boundary: tuple[Point, ...]
+    fenced: bool = True
+    fence_height: Length = 1.1
+    obstacles: tuple[Obstacle, ...] = ()
+    fences: tuple[Fence, ...] = ()
+    origin: Origin | None = None
+
+    def __post_init__(self) -> None:
+        check_polygon(self.boundary, "boundary")
+        lines = [self.boundary, *(o.outline for o in self.obstacles)]
+        corners = sum(map(len, lines)) + sum(len(fence.line) for fence in self.fences)
+        if corners > MAX_CORNERS:
+            raise InputError(
+                f"obstacles: {corners:,} corners in all is over the limit of {MAX_CORNERS:,}"
+            )
+
+    def site(self, pen: Pen | None = None) -> "Site":
+        parts = [fence.walls(self.fence_height) for fence in self.fences]
+        if pen:
+            parts.append(pen.walls)
+        fence_height = self.fence_height if self.fenced else 0.0
+        return Site(self.boundary, self.obstacles, Walls.joined(parts), fence_height)
+
+
+class Site:
+    """The ground that is worked: what is solid on it, and where a robot may be."""
+
+    def __init__(
+        self,
+        boundary: Sequence[Sequence[float]] | None = None,
+        obstacles: Sequence[Obstacle] = (),
+        fences: Walls | None = None,
+        outer_fence_height: float = 0.0,
+    ) -> None:
+        self.boundary = None if boundary is None else Region(boundary)
+        self.obstacles = tuple(obstacles)
+        self.fences = fences or Walls()
+        self._blocked = [Region(obstacle.outline) for obstacle in obstacles]
+        sides = (Walls.along(o.outline, o.height, closed=True) for o in obstacles)
+        inner = Walls.joined([self.fences, *sides])
+        edge = Walls() if boundary is None else Walls.along(boundary, outer_fence_height, True)
+        #: Stops animals and hides what is behind it.
+        self.solid = Walls.joined([inner, edge]) if outer_fence_height else inner
+        #: What a robot may not cross: the boundary counts even where it has no fence.
+        self.limits = Walls.joined([inner, edge])
+
+    def at_height(self, height: float) -> "Site":
+        """The site as a robot at this height must respect it."""
+        if height <= 0:
+            return self
+        floor = height - _OVERFLIGHT
+        return Site(
+            None if self.boundary is None else self.boundary.outline.tolist(),
+            [obstacle for obstacle in self.obstacles if obstacle.height > floor],
+            self.fences.taller_than(floor),
+        )
+
+    def contains(self, points: Array) -> Array:
+        """Inside the boundary and outside every obstacle."""
+        free = self.boundary.contains(points) if self.boundary else np.ones(len(points), bool)
+        for obstacle in self._blocked:
+            free &= ~obstacle.contains(points)
+        return free
+
+    def has_room(self, points: Array, margin: float) -> Array:
+        return self.contains(points) & (self.limits.clearance(points) >= margin)

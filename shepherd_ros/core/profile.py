@@ -1,0 +1,86 @@
+"""A robot as data: its limits and its sensors."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.schema import Length, Range, Speed
+
+Offset = Annotated[float, Range(-10, 10, "m")]
+Pixels = Annotated[int, Range(32, 4096)]
+Elevation = Annotated[float, Range(-math.pi / 2, math.pi / 2 + 1e-3, "rad")]
+Rate = Annotated[float, Range(1, 100, "Hz")]
+SideSpeed = Annotated[float, Range(0, 30, "m/s")]
+SensorRange = Annotated[float, Range(1, 200, "m")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Camera:
+    """`mount` is forward, left and up from the base; `tilt` is down from level."""
+
+    mount: tuple[Offset, Offset, Offset]
+    tilt: Elevation
+    width: Pixels
+    height: Pixels
+    field_of_view: Annotated[float, Range(0.2, 2.4, "rad")]
+    range: SensorRange
+    compressed: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lidar:
+    """A level, spinning LIDAR. One ring gives a LaserScan, and more a PointCloud2."""
+
+    mount: tuple[Offset, Offset, Offset]
+    range: SensorRange
+    beams: Annotated[int, Range(90, 4096)]
+    rings: Annotated[int, Range(1, 128)] = 1
+    elevation: tuple[Elevation, Elevation] = (0.0, 0.0)
+    #: Returns at least this bright are a teammate's retroreflective wrap.
+    reflector_intensity: Annotated[float, Range(0, 1e6)] = 200.0
+
+    def __post_init__(self) -> None:
+        if self.rings > 1 and self.elevation[0] >= self.elevation[1]:
+            raise InputError("elevation: give the lowest ring's angle, then the highest's")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    forward: Speed
+    backward: SideSpeed
+    sideways: SideSpeed
+    climb: SideSpeed = 0.0
+    turn_rate: Annotated[float, Range(0.05, 10, "rad/s")]
+    acceleration: Annotated[float, Range(0.1, 30, "m/s2")]
+    #: From a command to the robot's first response.
+    lag: Annotated[float, Range(0, 2, "s")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    version: Literal[1] = 1
+    kind: Literal["quadruped", "quadcopter"]
+    limits: Limits
+    #: A quadcopter's working height above the ground.
+    height: Length | None = None
+    control_rate: Rate = 10.0
+    sensor_rate: Rate = 5.0
+    camera: Camera | None = None
+    lidar: Lidar | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.camera or self.lidar):
+            raise InputError("camera: a robot needs a camera, a lidar or both")
+        if self.flies and not (self.height and self.limits.climb):
+            raise InputError("height: a quadcopter needs a height and a limits.climb")
+        if self.height and not self.flies:
+            raise InputError("height: only a quadcopter has a working height")
+
+    @property
+    def flies(self) -> bool:
+        return self.kind == "quadcopter"
+
+    @property
+    def sensor_range(self) -> float:
+        return max(sensor.range for sensor in (self.camera, self.lidar) if sensor)

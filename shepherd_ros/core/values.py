@@ -1,0 +1,168 @@
+"""The values that pass between stages. Positions are in the map frame unless they say otherwise."""
+
+import math
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from shepherd_ros.core.geometry import NO_POINTS, Array
+
+
+class Pose(NamedTuple):
+    """Where a robot is and how it moves. `z` is its height above the ground."""
+
+    t: float
+    x: float
+    y: float
+    z: float = 0.0
+    yaw: float = 0.0
+    pitch: float = 0.0
+    roll: float = 0.0
+    vx: float = 0.0
+    vy: float = 0.0
+    yaw_rate: float = 0.0
+
+    @property
+    def position(self) -> Array:
+        return np.array([self.x, self.y])
+
+    def at(self, t: float) -> "Pose":
+        """Dead-reckoned to a nearby time."""
+        dt = t - self.t
+        x, y, yaw = self.x + self.vx * dt, self.y + self.vy * dt, self.yaw + self.yaw_rate * dt
+        return Pose(t, x, y, self.z, yaw, *self[5:])
+
+
+class Command(NamedTuple):
+    """A velocity in the robot's own frame."""
+
+    t: float
+    forward: float = 0.0
+    left: float = 0.0
+    up: float = 0.0
+    turn: float = 0.0
+
+
+@dataclass(frozen=True)
+class Lens:
+    """What `camera_info` says: a 3x3 matrix, and OpenCV's distortion coefficients."""
+
+    width: int
+    height: int
+    matrix: Array
+    distortion: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Image:
+    t: float
+    bgr: Array
+    lens: Lens
+
+
+@dataclass(frozen=True)
+class Scan:
+    """One level ring. A beam that met nothing has an infinite range."""
+
+    t: float
+    first_angle: float
+    angle_step: float
+    ranges: Array
+    intensities: Array
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """(n, 3) points in the sensor's frame."""
+
+    t: float
+    points: Array
+    intensities: Array
+
+
+class Kind(IntEnum):
+    ANIMAL = 0
+    ROBOT = 1
+    PERSON = 2
+    UNKNOWN = 3
+
+
+class View(Protocol):
+    """The ground on which a sensor would have seen an animal, had there been one."""
+
+    @property
+    def outline(self) -> Array: ...
+
+    def contains(self, points: Array) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Detections:
+    """What one sensor found in one frame. With no `view`, it saw everywhere."""
+
+    t: float
+    positions: Array
+    kinds: Array
+    #: Standard deviation of each position.
+    errors: Array
+    view: View | None = None
+    headings: Array | None = None
+
+
+Reading = Image | Scan | Cloud | Detections
+
+
+@dataclass(frozen=True)
+class Tracks:
+    positions: Array
+    velocities: Array
+    #: NaN where unknown.
+    headings: Array
+    ids: Array
+    #: Seconds since each was last detected.
+    unseen: Array
+
+    @staticmethod
+    def none() -> "Tracks":
+        return Tracks(NO_POINTS, NO_POINTS, np.empty(0), np.empty(0, dtype=int), np.empty(0))
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, which: Array) -> "Tracks":
+        return Tracks(
+            self.positions[which],
+            self.velocities[which],
+            self.headings[which],
+            self.ids[which],
+            self.unseen[which],
+        )
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a robot believes is around it."""
+
+    t: float
+    animals: Tracks
+    robots: Tracks = field(default_factory=Tracks.none)
+    #: Outlines of the ground seen since the last scene, or None if everything is in view.
+    views: tuple[Array, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    t: float
+    velocity: Array
+    #: What to keep the sensors on.
+    focus: Array | None = None
+    state: str = ""
+    reason: str = ""
+    #: Where the robot is making for.
+    aim: Array | None = None
+
+
+def all_finite(*numbers: float) -> bool:
+    return all(map(math.isfinite, numbers))

@@ -1,0 +1,61 @@
+"""The part of a scenario that only a simulator may read."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.mission import HeadCount, Species
+from shepherd_ros.core.schema import Length, Point, Range, Share, Speed
+
+ModelName = Literal["sheep", "strombom", "jadhav", "boids"]
+EventRate = Annotated[float, Range(0, 20, "Hz")]
+Channel = Annotated[int, Range(0, 255)]
+Colour = tuple[Channel, Channel, Channel]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Breed:
+    """A temperament for the `sheep` and `boids` models, and a look for every model."""
+
+    version: Literal[1] = 1
+    species: Species
+    flight_distance: Annotated[float, Range(1, 100, "m")]
+    lightness: Annotated[float, Range(0.01, 1)]
+    #: Spread of both between animals, as a share of the mean.
+    variation: Annotated[float, Range(0, 0.5)]
+    #: How often an alarmed animal copies a neighbour, makes for a flock-mate, or acts on a whim.
+    copying: EventRate
+    bunching: EventRate
+    whim: EventRate
+    #: How far off it notices flock-mates, and how near it wants them when alarmed and when grazing.
+    sight: Annotated[float, Range(1, 100, "m")]
+    huddle: Length
+    grazing_space: Length
+    walk_speed: Speed
+    run_speed: Speed
+    turn_rate: Annotated[float, Range(0.1, 20, "rad/s")]
+    #: How readily it bolts when rushed.
+    flightiness: Share
+    coat: Colour
+    face: Colour
+
+
+@dataclass(frozen=True, kw_only=True)
+class Start:
+    centre: Point
+    radius: Length
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flock:
+    model: ModelName = "sheep"
+    breed: str | Breed = "merino"
+    count: HeadCount = 30
+    #: The seed picks one of these in turn.
+    starts: tuple[Start, ...] = ()
+    #: More than one scatters the animals in small groups over the start.
+    groups: Annotated[int, Range(1, 1000)] = 1
+
+    def __post_init__(self) -> None:
+        if len(self.starts) > 100:
+            raise InputError("starts: more than the limit of 100")

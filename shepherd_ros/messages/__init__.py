@@ -1,0 +1,1 @@
+"""Our values to and from ROS messages, without rclpy."""

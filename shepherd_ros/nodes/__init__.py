@@ -1,0 +1,1 @@
+"""The ROS 2 graph: thin wrappers round the stages."""

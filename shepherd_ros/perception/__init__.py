@@ -1,0 +1,1 @@
+"""From images and scans to tracked animals."""

@@ -1,0 +1,1 @@
+"""From tracked animals to where the robot should go."""

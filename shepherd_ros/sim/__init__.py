@@ -1,0 +1,1 @@
+"""The built-in simulator: animals, robots, sensors and the referee."""
