@@ -1,0 +1,1 @@
+"""Flock models, behind the one interface in `herd`."""

@@ -1,0 +1,65 @@
+"""Builds the flock that a scenario asks for."""
+
+import math
+
+import numpy as np
+
+from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.geometry import Array, centroid, directions, norm
+from shepherd_ros.core.mission import BODY_SIZES
+from shepherd_ros.core.scenario import Scenario
+from shepherd_ros.sim.flocks.boids import BoidRules, Boids
+from shepherd_ros.sim.flocks.herd import FlockModel, Herd
+from shepherd_ros.sim.flocks.jadhav import JadhavFlock
+from shepherd_ros.sim.flocks.sheep import Sheep
+from shepherd_ros.sim.flocks.strombom import StrombomFlock
+
+_ATTEMPTS = 200
+
+
+def build_flock(scenario: Scenario, rng: np.random.Generator) -> tuple[Herd, FlockModel]:
+    count, breed = scenario.flock.count, scenario.breed
+    headings = rng.uniform(-math.pi, math.pi, count)
+    herd = Herd(_scatter(scenario, rng), headings, scenario.site.solid, BODY_SIZES[breed.species])
+    match scenario.flock.model:
+        case "sheep":
+            return herd, Sheep(herd, breed, rng)
+        case "strombom":
+            return herd, StrombomFlock(count, rng)
+        case "jadhav":
+            return herd, JadhavFlock(count, rng)
+        case "boids":
+            return herd, Boids(BoidRules.of(breed))
+
+
+def _in_disc(count: int, radius: float, rng: np.random.Generator) -> Array:
+    angles = rng.uniform(0, math.tau, count)
+    return directions(angles) * radius * np.sqrt(rng.random((count, 1)))
+
+
+def _scatter(scenario: Scenario, rng: np.random.Generator) -> Array:
+    flock, site = scenario.flock, scenario.site
+    start = flock.starts[scenario.seed % len(flock.starts)]
+    body = BODY_SIZES[scenario.breed.species]
+    standing_room = math.sqrt(flock.count) * body.length  # a larger count widens the start
+    radius = max(start.radius, standing_room)
+    group_radius = radius if flock.groups == 1 else 1.5 * standing_room / math.sqrt(flock.groups)
+    group_radius = min(group_radius, radius)
+    robots = np.array([robot.position[:2] for robot in scenario.robots])
+
+    def draw(around: Array, spread: float) -> Array:
+        points = np.empty_like(around)
+        waiting = np.arange(len(around))
+        for attempt in range(_ATTEMPTS):
+            widening = 1 + max(0, attempt - 20) / 10
+            trial = around[waiting] + _in_disc(len(waiting), spread * widening + 1e-3, rng)
+            fits = site.has_room(trial, body.length) & ~site.solid.blocks(around[waiting], trial)
+            fits &= norm(trial[:, None] - robots).min(axis=1) > scenario.safety.animal_distance
+            points[waiting[fits]] = trial[fits]
+            if not len(waiting := waiting[~fits]):
+                return points
+        x, y = centroid(around)
+        raise InputError(f"flock.starts: there is no room for the animals near [{x:.0f}, {y:.0f}]")
+
+    centres = draw(np.tile(start.centre, (flock.groups, 1)), radius - group_radius)
+    return draw(centres[np.arange(flock.count) % flock.groups], group_radius)

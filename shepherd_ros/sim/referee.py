@@ -1,0 +1,140 @@
+"""Scores a run from the simulator's truth, which nothing else may see."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from shepherd_ros.core.geometry import Array, norm
+from shepherd_ros.core.scenario import Scenario
+from shepherd_ros.core.values import Pose
+
+RUNNING_SPEED = 2.0  # m/s
+SETTLING_TIME = 3.0  # s for which every animal must stay home
+GONE_DISTANCE = 30.0  # m beyond an unfenced boundary, from where no robot can fetch it
+_CLOSING_SPEED = 0.1  # m/s; slower than this, it is the other that came too close
+_SPEED_TOLERANCE = 1.05
+_HEIGHT_TOLERANCE = 1.5  # m
+_COUNT_PERIOD = 0.5  # s
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One moment of the truth, kept for the pictures and tables."""
+
+    t: float
+    animals: Array
+    headings: Array
+    robots: Sequence[Pose]
+    doing: Sequence[str]
+    penned: int
+    lost: int
+
+
+class Referee:
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario = scenario
+        self._sites = [scenario.site.at_height(robot.position[2]) for robot in scenario.robots]
+        self.t = 0.0
+        self.penned = self.lost = 0
+        self.success = False
+        #: The first moment of each breach of a safety limit.
+        self.violations: list[str] = []
+        self._breaches: set[tuple[str, str]] = set()
+        self._gone = 0
+        self._home_since: float | None = None
+        self._counted_at = -math.inf
+        self._closest = math.inf
+        self._running_time = self._path = 0.0
+        self._fence_room = [0.0] * len(scenario.robots)
+        self._reached_height = [False] * len(scenario.robots)
+
+    @property
+    def finished(self) -> bool:
+        all_accounted_for = self._gone and self.penned + self._gone == self._scenario.flock.count
+        return self.success or bool(all_accounted_for) or self.t >= self._scenario.time_limit - 1e-6
+
+    def observe(self, t: float, animals: Array, velocities: Array, robots: Sequence[Pose]) -> None:
+        dt, self.t = t - self.t, t
+        self._running_time += dt * np.count_nonzero(norm(velocities) > RUNNING_SPEED) / len(animals)
+        breaches = set()
+        for index, pose in enumerate(robots):
+            name = self._scenario.robots[index].name
+            breaches |= {(name, what) for what in self._breached(index, pose, robots, animals, dt)}
+        self.violations += [f"{t:.1f} s: {n} {what}" for n, what in sorted(breaches - self._breaches)]
+        self._breaches = breaches
+        if t - self._counted_at >= _COUNT_PERIOD - 1e-6 or self.finished:
+            self._count(t, animals)
+
+    def _breached(
+        self, index: int, pose: Pose, robots: Sequence[Pose], animals: Array, dt: float
+    ) -> list[str]:
+        safety, profile = self._scenario.safety, self._scenario.robots[index].model
+        speed = math.hypot(pose.vx, pose.vy)
+        self._path += speed * dt
+        breaches = []
+        if speed > _SPEED_TOLERANCE * profile.limits.forward:
+            breaches.append("went over its speed limit")
+
+        offsets = animals - (pose.x, pose.y)
+        level = norm(offsets)
+        closest = math.hypot(level.min(), pose.z)
+        self._closest = min(self._closest, closest)
+        if closest < safety.animal_distance:
+            slant = np.hypot(level, pose.z)
+            closing = offsets @ (pose.vx, pose.vy) > _CLOSING_SPEED * slant
+            if (closing & (slant < safety.animal_distance)).any():
+                breaches.append("moved toward an animal that was too close")
+
+        for other in robots:
+            gap = math.dist(pose[1:4], other[1:4])
+            approach = (other.x - pose.x) * pose.vx + (other.y - pose.y) * pose.vy
+            if other is not pose and gap < safety.robot_distance and approach > _CLOSING_SPEED * gap:
+                breaches.append("moved toward a robot that was too close")
+
+        # The fences are searched only when the robot could have reached one.
+        self._fence_room[index] -= 2 * speed * dt + 0.01
+        if self._fence_room[index] < safety.fence_distance:
+            site, position = self._sites[index], pose.position[None]
+            self._fence_room[index] = site.limits.clearance(position)[0] * site.contains(position)[0]
+            if self._fence_room[index] < safety.fence_distance:
+                breaches.append("came too close to a fence")
+
+        if profile.height:
+            at_height = abs(pose.z - profile.height) <= _HEIGHT_TOLERANCE
+            self._reached_height[index] |= at_height
+            if self._reached_height[index] and not at_height:
+                breaches.append("left its height")
+        return breaches
+
+    def _count(self, t: float, animals: Array) -> None:
+        scenario = self._scenario
+        self._counted_at = t
+        self.penned = int(np.count_nonzero(scenario.task.holds(animals)))
+        if not scenario.paddock.fenced and scenario.site.boundary:
+            outside = animals[~scenario.site.boundary.contains(animals)]
+            self.lost = len(outside)
+            self._gone = int((scenario.site.limits.clearance(outside) > GONE_DISTANCE).sum())
+        if self.penned < len(animals):
+            self._home_since = None
+        elif self._home_since is None:
+            self._home_since = t
+        elif t - self._home_since >= SETTLING_TIME - 1e-6:
+            self.success = True
+
+    def result(self, wall_time: float) -> dict[str, Any]:
+        return {
+            "success": self.success,
+            "time_s": round(self.t, 1),
+            "penned": self.penned,
+            "lost": self.lost,
+            "total": self._scenario.flock.count,
+            "min_distance_m": round(self._closest, 2) if math.isfinite(self._closest) else None,
+            "running_fraction": round(float(self._running_time) / max(self.t, 1e-9), 4),
+            "path_m": round(self._path, 1),
+            "violations": len(self.violations),
+            "violation_log": self.violations[:20],
+            "realtime_factor": round(self.t / max(wall_time, 1e-9), 2),
+        }
