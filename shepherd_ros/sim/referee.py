@@ -10,6 +10,7 @@ import numpy as np
 from shepherd_ros.core.geometry import Array, norm
 from shepherd_ros.core.scenario import Scenario
 from shepherd_ros.core.values import Pose
+from shepherd_ros.sim.flocks.herd import Herd
 
 RUNNING_SPEED = 2.0  # m/s
 SETTLING_TIME = 3.0  # s for which every animal must stay home
@@ -18,6 +19,7 @@ _CLOSING_SPEED = 0.1  # m/s; slower than this, it is the other that came too clo
 _SPEED_TOLERANCE = 1.05
 _HEIGHT_TOLERANCE = 1.5  # m
 _COUNT_PERIOD = 0.5  # s
+FRAME_PERIOD = 1.0  # s
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Referee:
         self._breaches: set[tuple[str, str]] = set()
         self._gone = 0
         self._home_since: float | None = None
-        self._counted_at = -math.inf
+        self._counted_at = self._framed_at = -math.inf
         self._closest = math.inf
         self._running_time = self._path = 0.0
         self._fence_room = [0.0] * len(scenario.robots)
@@ -55,6 +57,15 @@ class Referee:
     def finished(self) -> bool:
         all_accounted_for = self._gone and self.penned + self._gone == self._scenario.flock.count
         return self.success or bool(all_accounted_for) or self.t >= self._scenario.time_limit - 1e-6
+
+    @property
+    def frame_due(self) -> bool:
+        return self.finished or self.t - self._framed_at >= FRAME_PERIOD - 1e-6
+
+    def frame(self, herd: Herd, robots: Sequence[Pose], doing: Sequence[str]) -> Frame:
+        self._framed_at = self.t
+        animals, headings = herd.positions.copy(), herd.headings.copy()
+        return Frame(self.t, animals, headings, robots, doing, self.penned, self.lost)
 
     def observe(self, t: float, animals: Array, velocities: Array, robots: Sequence[Pose]) -> None:
         dt, self.t = t - self.t, t

@@ -29,12 +29,12 @@ class BoidRules(NamedTuple):
     def of(breed: Breed) -> "BoidRules":
         return BoidRules(
             sight=2 * breed.grazing_space,
-            personal_space=0.75 * breed.huddle,
+            personal_space=1.5 * breed.huddle,
             flight_distance=breed.flight_distance,
             top_speed=breed.run_speed,
             separation=3.0,
             alignment=breed.copying,
-            cohesion=0.3 * breed.bunching,
+            cohesion=0.1 * breed.bunching,
             escape=6.0 * breed.lightness,
         )
 

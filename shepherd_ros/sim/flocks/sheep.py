@@ -124,10 +124,11 @@ def _decide(
         if pressure > 0 and math.cos(headings[i] - away) > -0.5:
             fleeing *= lightness
         copying = temper.copying * (0.25 + 0.75 * alarm)
-        bunching, whim = temper.bunching * alarm, temper.whim * alarm
+        bunching, whim = temper.bunching * (alarm + 2 * pressure), temper.whim * alarm
         grazing = GRAZING_RATE * (1 - alarm)
 
-        event = dice[i, 0] / dt
+        total = bolting + fleeing + whim + bunching + copying + grazing
+        event = total * dice[i, 0] / -math.expm1(-total * dt)  # past `total` if nothing happens
         swerve = dice[i, 2] - 0.5
         if (event := event - bolting) < 0:
             state[i, BOLTING] = 1.0 + 2 * dice[i, 3]
@@ -178,7 +179,7 @@ def _join(i: int, j: int, positions: Array, state: Array, walls: Array, temper: 
     beyond = math.hypot(east, north) - temper.huddle
     if beyond > 0 and not blocked(walls, x, y, east, north, temper.eye, temper.eye):
         # It makes for where the other is going, and hurries the more the farther off that is.
-        lead = 2 * state[j, SPEED]
+        lead = state[j, SPEED]
         state[i, WANTED_HEADING] = math.atan2(
             north + lead * math.sin(state[j, WANTED_HEADING]),
             east + lead * math.cos(state[j, WANTED_HEADING]),

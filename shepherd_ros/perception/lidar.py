@@ -1,0 +1,140 @@
+"""Finds animals and teammates in a LaserScan or a PointCloud2."""
+
+import math
+
+import numpy as np
+
+from shepherd_ros.core.frames import sensor_frame
+from shepherd_ros.core.geometry import Array, centroid, directions, norm, unit
+from shepherd_ros.core.grouping import sub_flocks
+from shepherd_ros.core.mission import BodySize
+from shepherd_ros.core.paddock import Site
+from shepherd_ros.core.profile import Lidar
+from shepherd_ros.core.values import Cloud, Detections, Kind, Pose, Scan
+from shepherd_ros.perception.ground import heights_above_ground
+from shepherd_ros.perception.views import RadialView, bearing_bins, bin_directions
+
+_OWN_BODY = 0.6  # m
+_FENCE_THICKNESS = 0.2  # m, with the error of the map and of our position
+_ROBOT_RADIUS = 0.8  # m
+_MOST_BEARINGS = 1440
+
+
+class LidarDetector:
+    def __init__(self, lidar: Lidar, site: Site, body: BodySize) -> None:
+        self._lidar, self._site, self._body = lidar, site, body
+        self._bearings = min(lidar.beams, _MOST_BEARINGS)
+
+    def detect(self, reading: Scan | Cloud, pose: Pose) -> Detections:
+        origin, to_map = sensor_frame(pose, self._lidar.mount)
+        offsets, intensities = self._standing_returns(reading, pose, origin, to_map)
+        origin = origin[:2]
+        ranges = norm(offsets)
+        # Binned in the robot's own frame, so that each beam keeps a bin to itself.
+        cos, sin = math.cos(pose.yaw), math.sin(pose.yaw)
+        bins = bearing_bins(offsets @ np.array([[cos, -sin], [sin, cos]]), self._bearings)
+        reach = np.full(self._bearings, self._lidar.range)
+        np.minimum.at(reach, bins, ranges)
+
+        walls = self._site.solid.near(origin, self._lidar.range)
+        wanted = walls.clearance(offsets + origin) > _FENCE_THICKNESS + 0.003 * ranges
+        robots = _teammates(offsets[wanted & (intensities >= self._lidar.reflector_intensity)])
+        for robot in robots:
+            wanted &= norm(offsets - robot) > _ROBOT_RADIUS
+        nearest = np.full(self._bearings, np.inf)
+        np.minimum.at(nearest, bins[wanted], ranges[wanted])
+        animals = split_into_animals(nearest, self._body) @ np.array([[cos, sin], [-sin, cos]])
+
+        positions = np.concatenate([animals, robots]) + origin
+        kinds = np.repeat([Kind.ANIMAL.value, Kind.ROBOT.value], [len(animals), len(robots)])
+        ours = self._site.contains(positions)
+        errors = 0.4 * self._body.width + 0.003 * norm(positions - origin)
+        # A beam that ends on an animal's flank has all but reached its centre.
+        turn = round(pose.yaw * self._bearings / math.tau)
+        reach = np.minimum(np.roll(reach, turn) + self._body.width, 0.9 * self._lidar.range)
+        if len(walls):  # too far off, or too low, to return a beam, a wall still hides things
+            rays = bin_directions(np.arange(self._bearings), self._bearings) * reach[:, None]
+            eye = pose.z + self._lidar.mount[2]
+            reach *= np.minimum(walls.first_crossing(origin, origin + rays, eye, 0.5), 1.0)
+        view = RadialView(origin, reach)
+        return Detections(reading.t, positions[ours], kinds[ours], errors[ours], view)
+
+    def _standing_returns(
+        self, reading: Scan | Cloud, pose: Pose, origin: Array, to_map: Array
+    ) -> tuple[Array, Array]:
+        """Level offsets from the sensor of returns at the height of an animal's body."""
+        if isinstance(reading, Scan):
+            beams = np.isfinite(reading.ranges).nonzero()[0]
+            angles = reading.first_angle + reading.angle_step * beams
+            offsets = directions(angles) * reading.ranges[beams, None] @ to_map[:2, :2].T
+            intensities = reading.intensities[beams]
+        else:
+            points, intensities = reading.points, reading.intensities
+            if not np.isfinite(points.sum()):
+                finite = np.isfinite(points).all(axis=1)
+                points, intensities = points[finite], intensities[finite]
+            if not len(points):
+                return np.empty((0, 2)), np.empty(0)
+            turned = (to_map.astype(points.dtype) @ points.T).T
+            up = to_map[:, 2]
+            # A walking robot's body lies along the ground; a flying one's says nothing of it.
+            gradient = -up[:2] / up[2] if pose.z < 0.5 else np.zeros(2)
+            heights = heights_above_ground(turned[:, :2], turned[:, 2] + float(origin[2]), gradient)
+            standing = (heights > 0.4 * self._body.height) & (heights < 1.5 * self._body.height)
+            offsets, intensities = turned[standing, :2].astype(float), intensities[standing]
+        ranges = norm(offsets)
+        usable = (ranges > _OWN_BODY) & (ranges <= self._lidar.range)
+        return offsets[usable], intensities[usable]
+
+
+def _teammates(bright: Array) -> Array:
+    if not len(bright):
+        return bright
+    labels = sub_flocks(bright, _ROBOT_RADIUS)
+    faces = np.array([centroid(bright[labels == label]) for label in range(labels.max() + 1)])
+    return faces + 0.2 * unit(faces)
+
+
+def split_into_animals(nearest: Array, body: BodySize) -> Array:
+    """Centres, from the range on each bearing. Animals that touch are parted at the crease."""
+    count = len(nearest)
+    bins = np.isfinite(nearest).nonzero()[0]
+    if not len(bins):
+        return np.empty((0, 2))
+    # Starting after the widest gap keeps whole any animal that is straight behind the robot.
+    bins = np.roll(bins, -int(np.diff(bins, prepend=bins[-1] - count).argmax()))
+    ranges = nearest[bins]
+    rays = bin_directions(bins, count)
+    points = rays * ranges[:, None]
+    spacing = ranges * (math.tau / count)
+
+    apart = norm(np.diff(points, axis=0)) > 0.6 * body.width + 1.5 * spacing[1:]
+    # A body is convex, so a return beyond the ones on both sides of it is where two meet.
+    crease = np.zeros(len(bins), dtype=bool)
+    for step in (1, 3):
+        if len(bins) > 2 * step:
+            sides = np.maximum(ranges[: -2 * step], ranges[2 * step :])
+            crease[step:-step] |= ranges[step:-step] > sides + 0.15 * body.width
+    edges = [0, *((apart | crease[1:]).nonzero()[0] + 1).tolist(), len(bins)]
+
+    pieces = []  # how broad, first return, one past the last
+    for start, end in zip(edges, edges[1:], strict=False):
+        breadth = math.dist(points[start], points[end - 1]) + spacing[start]
+        animals = 1 if breadth < 1.4 * body.length else round(breadth / (0.8 * body.length))
+        cuts = [start + (end - start) * part // animals for part in range(animals + 1)]
+        pieces += [(breadth / animals, a, b) for a, b in zip(cuts, cuts[1:], strict=False) if b > a]
+    breadths, starts, ends = np.array(pieces).T
+    faces = np.add.reduceat(points, starts.astype(int)) / (ends - starts)[:, None]
+    # Seen end on, the centre is farther behind the face than when seen side on.
+    depths = np.interp(breadths, (body.width, body.length), (0.36 * body.length, 0.4 * body.width))
+    centres = faces + unit(faces) * depths[:, None]
+    return _without_fragments(centres, breadths, body)
+
+
+def _without_fragments(centres: Array, breadths: Array, body: BodySize) -> Array:
+    """A head, or a sliver past a nearer animal, is not another animal beside its own body."""
+    order = np.argsort(-breadths)
+    centres, breadths = centres[order], breadths[order]
+    room = np.where(breadths < 0.6 * body.width, 0.7 * body.length, 0.8 * body.width)
+    crowded = np.tril(norm(centres[:, None] - centres) < room[:, None], -1)
+    return centres[~crowded.any(axis=1)]

@@ -1,0 +1,74 @@
+"""One robot's whole perception: readings and poses in, a scene out."""
+
+import math
+from collections import deque
+
+from shepherd_ros.core.geometry import Array
+from shepherd_ros.core.mission import Mission
+from shepherd_ros.core.values import Detections, Image, Kind, Pose, Reading, Scene, all_finite
+from shepherd_ros.perception.camera import CameraDetector
+from shepherd_ros.perception.lidar import LidarDetector
+from shepherd_ros.perception.tracker import Tracker
+
+TEAMMATE_MEMORY = 5.0  # s
+_POSES_KEPT = 100
+
+
+class Perception:
+    def __init__(self, mission: Mission) -> None:
+        profile, site, body = mission.profile, mission.site, mission.body
+        self._camera = profile.camera and CameraDetector(profile.camera, site, body)
+        self._lidar = profile.lidar and LidarDetector(profile.lidar, site, body)
+        self._animals = Tracker(site.solid, mission.head_count)
+        self._robots = Tracker(site.solid, memory=TEAMMATE_MEMORY)
+        self._stale_after = mission.safety.stale_after
+        self._poses: deque[Pose] = deque(maxlen=_POSES_KEPT)
+        self._views: list[Array] = []
+        fitted = {"camera": profile.camera, "lidar": profile.lidar}
+        #: The stamp of the last frame used from each sensor.
+        self.read_at = {name: -math.inf for name, sensor in fitted.items() if sensor}
+        self._scene_at = -math.inf
+
+    def locate(self, pose: Pose) -> None:
+        if all_finite(*pose):
+            self._poses.append(pose)
+
+    def read(self, reading: Reading) -> Detections | None:
+        """Detects and tracks. A frame is skipped if the robot's pose at that time is unknown."""
+        pose = self._pose_at(reading.t)
+        if pose is None:
+            return None
+        if isinstance(reading, Detections):  # made elsewhere, in place of every sensor
+            detections, sensors = reading, list(self.read_at)
+        elif isinstance(reading, Image):
+            assert self._camera
+            detections, sensors = self._camera.detect(reading, pose), ["camera"]
+        else:
+            assert self._lidar
+            detections, sensors = self._lidar.detect(reading, pose), ["lidar"]
+        for sensor in sensors:
+            self.read_at[sensor] = max(self.read_at[sensor], reading.t)
+        for kind, tracker in ((Kind.ANIMAL, self._animals), (Kind.ROBOT, self._robots)):
+            these = detections.kinds == kind.value
+            positions, errors = detections.positions[these], detections.errors[these]
+            tracker.update(detections.t, positions, errors, detections.view)
+        if detections.view is not None:
+            self._views = [*self._views[-3:], detections.view.outline]
+        return detections
+
+    def scene(self) -> Scene | None:
+        """A new scene once every sensor has moved on. It is as old as the slowest of them."""
+        t = min(self.read_at.values())
+        if t <= self._scene_at:
+            return None
+        self._scene_at = t
+        views, self._views = tuple(self._views), []
+        return Scene(t, self._animals.tracks(), self._robots.tracks(), views)
+
+    def _pose_at(self, t: float) -> Pose | None:
+        nearest = None
+        for pose in reversed(self._poses):
+            if nearest and abs(pose.t - t) > abs(nearest.t - t):
+                break
+            nearest = pose
+        return nearest.at(t) if nearest and abs(nearest.t - t) <= self._stale_after else None

@@ -1,0 +1,62 @@
+"""One robot's stages, assembled from its mission alone."""
+
+import math
+
+from shepherd_ros.control.controller import Controller
+from shepherd_ros.control.gate import SafetyGate, Verdict
+from shepherd_ros.core.mission import Mission
+from shepherd_ros.core.values import Command, Plan, Pose, Reading, Scene
+from shepherd_ros.perception.perception import Perception
+from shepherd_ros.planning.planner import Planner
+from shepherd_ros.planning.tactic import Shepherd
+
+
+def build_planner(mission: Mission) -> Planner:
+    profile, safety = mission.profile, mission.safety
+    height = profile.height or 0.0
+    # A little outside the gate's limits, so that the gate seldom has to step in.
+    closest = math.sqrt(max(0.0, (safety.animal_distance + 1.0) ** 2 - height**2))
+    shepherd = Shepherd(
+        max_speed=profile.limits.forward,
+        height=height,
+        sensor_range=profile.sensor_range,
+        closest=max(closest, _nearest_in_view(mission)),
+        fence_margin=safety.fence_distance + 0.3,
+    )
+    return Planner(mission.site, mission.task, shepherd, mission.tactic, mission.head_count)
+
+
+def _nearest_in_view(mission: Mission) -> float:
+    """The level distance inside which an animal would slip out of the bottom of the frame."""
+    camera, height = mission.profile.camera, mission.profile.height
+    if not (camera and height):
+        return 0.0
+    half_angle = math.atan(math.tan(camera.field_of_view / 2) * camera.height / camera.width)
+    return max(0.0, height / math.tan(max(0.1, camera.tilt + half_angle))) + 2.0
+
+
+class Pipeline:
+    """The stages called in turn, as the nodes call them by way of topics."""
+
+    def __init__(self, mission: Mission) -> None:
+        self.perception = Perception(mission)
+        self.planner = build_planner(mission)
+        self.controller = Controller(mission.profile)
+        self.gate = SafetyGate(mission)
+        self.scene: Scene | None = None
+        self.plan: Plan | None = None
+        self.verdict = Verdict(Command(0.0))
+
+    def step(self, pose: Pose, readings: list[Reading]) -> Command:
+        self.perception.locate(pose)
+        for reading in readings:
+            self.perception.read(reading)
+        if scene := self.perception.scene():
+            self.scene, self.plan = scene, self.planner.step(pose.position, scene)
+        wanted = self.controller.step(pose, self.plan) if self.plan else None
+        self.verdict = self.gate.step(pose.t, wanted, pose, self.scene)
+        return self.verdict.command
+
+    @property
+    def doing(self) -> str:
+        return self.verdict.reason or (self.plan.reason if self.plan else "")

@@ -1,0 +1,41 @@
+"""Runs a scenario with no ROS and no clock: the same seed gives the same run."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from shepherd_ros.core.scenario import Scenario
+from shepherd_ros.pipeline import Pipeline
+from shepherd_ros.sim.referee import Frame, Referee
+from shepherd_ros.sim.world import World
+
+
+class Lockstep:
+    def __init__(self, scenario: Scenario) -> None:
+        self.world = World(scenario)
+        self.referee = Referee(scenario)
+        self.pipelines = [Pipeline(scenario.mission(robot)) for robot in scenario.robots]
+        for pipeline in self.pipelines:
+            pipeline.gate.start()
+
+    def step(self) -> None:
+        world = self.world
+        for robot, pipeline in zip(world.robots, self.pipelines, strict=True):
+            robot.command(pipeline.step(world.odometry(robot), world.readings(robot)))
+        world.step()
+        self.referee.observe(world.t, world.herd.positions, world.herd.velocities, world.poses)
+
+    def frame(self) -> Frame:
+        doing = [pipeline.doing for pipeline in self.pipelines]
+        return self.referee.frame(self.world.herd, self.world.poses, doing)
+
+    def run(self, watch: Callable[[Frame], None] = lambda frame: None) -> dict[str, Any]:
+        """`watch` gets a frame each simulated second, and the last."""
+        watch(self.frame())
+        self.step()  # loads the compiled kernels, which is not the run's speed
+        started = time.perf_counter()
+        while not self.referee.finished:
+            self.step()
+            if self.referee.frame_due:
+                watch(self.frame())
+        return self.referee.result(time.perf_counter() - started)
