@@ -49,7 +49,7 @@ class CameraDetector:
         else:
             animals = self._from_the_side(coats, _FLANK * self._body.height, image, projection)
             robots = self._from_the_side(wraps, _ROBOT_FLANK, image, projection)
-            view = self._wedge(image, projection, np.concatenate([animals, robots]))
+            view = self._wedge(image, projection, cv2.bitwise_or(coats, wraps))
             error_per_metre = _SIDE_RANGE_ERROR
 
         positions = np.concatenate([animals, robots])
@@ -116,15 +116,16 @@ class CameraDetector:
         walls = self._site.solid.near(projection.eye, self._camera.range)
         return Footprint(outline, projection.eye, walls, self._body.height)
 
-    def _wedge(self, image: Image, projection: Projection, found: Array) -> RadialView:
+    def _wedge(self, image: Image, projection: Projection, mask: Array) -> RadialView:
+        """Only bearings with nothing on them: ranges are too rough to clear ground by."""
         eye, lens = projection.eye[:2], image.lens
         rays = bin_directions(np.arange(_BEARINGS), _BEARINGS)
         ahead = unit(projection.rays(lens.matrix[None, :2, 2])[0, :2])
         half_angle = math.atan(lens.width / 2 / lens.matrix[0, 0])
         reach = np.where(rays @ ahead > math.cos(0.9 * half_angle), 0.7 * self._camera.range, 0.0)
-        bins = bearing_bins(found - eye, _BEARINGS)
-        for side in (-1, 0, 1):
-            np.minimum.at(reach, (bins + side) % _BEARINGS, norm(found - eye))
+        columns = (cv2.reduce(mask, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0] > 255).nonzero()[0]
+        taken = projection.rays(np.column_stack([columns, np.full(len(columns), lens.matrix[1, 2])]))
+        reach[bearing_bins(taken, _BEARINGS)] = 0.0
         walls = self._site.solid.near(eye, self._camera.range)
         reach *= np.minimum(walls.first_crossing(eye, eye + rays * reach[:, None]), 1.0)
         return RadialView(eye, reach)

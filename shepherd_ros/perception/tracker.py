@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
 
-from shepherd_ros.core.geometry import Array, Walls, norm, unit
+from shepherd_ros.core.geometry import Array, Walls, centroid, directions, norm, unit
 from shepherd_ros.core.values import Tracks, View
 from shepherd_ros.perception.matching import match
 
@@ -24,9 +25,13 @@ _WIDE_GATE, _WIDEST_GATE = 2.5, 6.0  # m, for a track that has been unseen brief
 _COARSE_ERROR = 0.7  # m
 _COASTING_TIME = 0.45  # s unseen, after which a track moves as its visible neighbours do
 _FLOCK_MATE_RANGE = 6.0  # m
-_HIDDEN_IN_CROWD_TIME = 40.0  # s for which one may be believed in behind its flock-mates
+_HIDDEN_IN_CROWD_TIME = 300.0  # s for which one may be believed in behind its flock-mates
 _MISSES_TO_DROP = 5
-_HITS_TO_TRUST = 3
+_HITS_TO_TRUST, _HITS_TO_KEEP = 3, 6
+_CROWD_RANGE, _BODY_SPACING = 3.5, 0.55  # m
+_MOST_MOVED = 10  # in one frame
+# A sunflower's pattern covers a disc evenly, from the middle outward.
+_HIDING_PLACES = 0.4 * np.sqrt(np.arange(80))[:, None] * directions(2.4 * np.arange(80))
 _WALKING = 0.35  # m/s; any slower, and velocity says little of heading
 
 
@@ -74,6 +79,10 @@ class Tracker:
             if view is not None:
                 missed = missed[view.contains(table[missed, POSITION])]
             table[missed, DOUBT] += 1 / np.minimum(table[missed, HITS] + 1, _MISSES_TO_DROP)
+            if view is not None:
+                refuted = (table[missed, DOUBT] > 0.999) & (table[missed, HITS] >= _HITS_TO_KEEP)
+                for row in missed[refuted][:_MOST_MOVED]:
+                    self._move_out_of_sight(row, view)
         if len(columns) < len(found):
             new = np.ones(len(found), dtype=bool)
             new[columns] = False
@@ -123,8 +132,22 @@ class Tracker:
         # When it is next seen, its position starts afresh, and its velocity does not leap.
         table[hidden, VARIANCE : HEADING + 1] = 4.0, 0.0, _NEW_SPEED_VARIANCE, np.nan
 
+    def _move_out_of_sight(self, row: int, view: View) -> None:
+        """A well-known animal that is gone from the edge of a crowd has most likely gone into it."""
+        table = self._table
+        gaps = norm(table[:, POSITION] - table[row, POSITION])
+        if np.count_nonzero((gaps < _CROWD_RANGE) & (table[:, SEEN_AT] == self._t)) < 3:
+            return
+        crowd = table[gaps < _FLOCK_MATE_RANGE, POSITION]
+        places = centroid(crowd) + _HIDING_PLACES
+        free = ~view.contains(places) & (cdist(places, crowd).min(axis=1) > _BODY_SPACING)
+        free &= ~self._walls.blocks(table[row, POSITION], places)
+        if free.any():
+            table[row, POSITION], table[row, DOUBT] = places[free.argmax()], 0.1
+            table[row, HITS] //= 2  # so that one that keeps being wrong does go
+
     def _unexplained(self, found: Array, errors: Array) -> Array:
-        sharp = self._table[self._table[:, SHARP_AT] > self._t - _HIDDEN_IN_CROWD_TIME, POSITION]
+        sharp = self._table[self._table[:, SHARP_AT] > -np.inf, POSITION]
         news = cKDTree(sharp).query(found)[0] > 3 * errors
         if self._sharp_view is not None and news.any():
             news &= ~self._sharp_view.contains(found)
@@ -140,7 +163,7 @@ class Tracker:
             return rows, columns
         # What is left over is more likely a known animal come back into sight than a new one.
         spare, new = np.delete(np.arange(len(table)), rows), np.delete(np.arange(len(found)), columns)
-        gates = np.minimum(_WIDE_GATE + unseen[spare], _WIDEST_GATE) + slack
+        gates = np.minimum(_WIDE_GATE + 2 * unseen[spare], _WIDEST_GATE) + slack
         a, b = match(positions[spare], found[new], gates, np.zeros(len(spare)))
         reachable = ~self._walls.blocks(positions[spare[a]], found[new[b]])
         a, b = spare[a[reachable]], new[b[reachable]]

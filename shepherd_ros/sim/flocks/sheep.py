@@ -16,7 +16,7 @@ from shepherd_ros.sim.grid import Grid, build_grid, nearest, within
 from shepherd_ros.sim.solids import blocked
 
 # Columns of the per-animal state.
-FLIGHT, LIGHTNESS, ALARM, BOLTING, SPEED, WANTED_HEADING, WANTED_SPEED = range(7)
+FLIGHT, LIGHTNESS, ALARM, BOLTING, SPEED, WANTED_HEADING, WANTED_SPEED, SQUEEZE = range(8)
 
 GRAZING_SPEED = 0.15  # m/s, and a quarter of the flock walking, as Ginelli et al. saw
 GRAZING_RATE = 0.12  # decisions a second
@@ -52,7 +52,7 @@ class Sheep:
         body = herd.body
         inherited = (float(getattr(breed, name)) for name in Temper._fields[:-3])
         self._temper = Temper._make([*inherited, body.length, body.width, body.height])
-        self.state = np.zeros((len(herd), 7))
+        self.state = np.zeros((len(herd), 8))
         differences = np.exp(breed.variation * rng.normal(size=(2, len(herd))).clip(-2, 2))
         self.state[:, FLIGHT] = breed.flight_distance * differences[0]
         self.state[:, LIGHTNESS] = np.minimum(breed.lightness * differences[1], 1.0)
@@ -64,7 +64,7 @@ class Sheep:
         positions, headings, state, temper = herd.positions, herd.headings, self.state, self._temper
         _decide(grid, positions, headings, state, threats, herd.walls, dice, temper, dt)
         _walk(herd.velocities, positions, headings, state, herd.room, herd.walls, temper, dt)
-        _jostle(grid, positions, herd.velocities, headings, herd.walls, herd.room, temper, dt)
+        _jostle(grid, positions, herd.velocities, headings, state, herd.walls, herd.room, temper, dt)
 
 
 @kernel
@@ -125,6 +125,7 @@ def _decide(
             fleeing *= lightness
         copying = temper.copying * (0.25 + 0.75 * alarm)
         bunching, whim = temper.bunching * (alarm + 2 * pressure), temper.whim * alarm
+        bunching /= 1 + (3 * state[i, SQUEEZE]) ** 2  # one that is hemmed in has company enough
         grazing = GRAZING_RATE * (1 - alarm)
 
         total = bolting + fleeing + whim + bunching + copying + grazing
@@ -249,6 +250,7 @@ def _jostle(
     positions: Array,
     velocities: Array,
     headings: Array,
+    state: Array,
     walls: Array,
     room: Array,
     temper: Temper,
@@ -262,7 +264,7 @@ def _jostle(
         axes[i, 0], axes[i, 1] = math.cos(headings[i]), math.sin(headings[i])
     for i in range(len(positions)):
         x, y = positions[i, 0], positions[i, 1]
-        push_x = push_y = 0.0
+        push_x = push_y = state[i, SQUEEZE] = 0.0
         for slot in range(within(grid, positions, i, length, found)):
             j = found[slot]
             east, north = x - positions[j, 0], y - positions[j, 1]
@@ -272,6 +274,7 @@ def _jostle(
             overlap = width + (length - width) * (mine * mine + theirs * theirs) / 2 - gap
             if overlap > 0 and (room[i] > length or not blocked(walls, x, y, -east, -north, 0.0, 0.0)):
                 push_x, push_y = push_x + overlap * east / gap, push_y + overlap * north / gap
+                state[i, SQUEEZE] += overlap / width
         # Each gives way by a share of the overlap, and no faster than it would step aside.
         scale = min(min(0.4 / dt, 4.0), 1.0 / (math.sqrt(push_x * push_x + push_y * push_y) + 1e-9))
         velocities[i, 0] += scale * push_x
