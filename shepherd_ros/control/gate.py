@@ -101,10 +101,7 @@ class SafetyGate:
             return "odometry is not finite"
         if not all_finite(*command):
             return "the command is not finite"
-        for tracks in (scene.animals, scene.robots):
-            if len(tracks) and not math.isfinite((tracks.positions + tracks.velocities).sum()):
-                return "perception is not finite"
-        return ""
+        return "" if scene.is_finite else "perception is not finite"
 
     def _allowed_speed(self, room: float) -> float:
         """The speed from which the robot, after its delay, stops within `room`."""

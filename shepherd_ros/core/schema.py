@@ -9,6 +9,8 @@ import types
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
+import numpy as np
+
 from shepherd_ros.core.errors import InputError, choose
 
 T = TypeVar("T")
@@ -42,9 +44,9 @@ def dump(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
         pairs = ((field.name, getattr(value, field.name)) for field in dataclasses.fields(value))
         return {name: dump(item) for name, item in pairs if item is not None}
-    if isinstance(value, tuple | list):
-        return [dump(item) for item in value]
-    return float(value) if isinstance(value, float) else value
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return [dump(item) for item in value] if isinstance(value, tuple | list) else value
 
 
 def canonical_key(key: object) -> str:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -150,6 +151,11 @@ class Scene:
     robots: Tracks = field(default_factory=Tracks.none)
     #: Outlines of the ground seen since the last scene, or None if everything is in view.
     views: tuple[Array, ...] | None = None
+
+    @cached_property
+    def is_finite(self) -> bool:
+        everyone = (tracks for tracks in (self.animals, self.robots) if len(tracks))
+        return all(np.isfinite([tracks.positions, tracks.velocities]).all() for tracks in everyone)
 
 
 @dataclass(frozen=True)

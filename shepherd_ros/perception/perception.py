@@ -25,8 +25,7 @@ class Perception:
         self._poses: deque[Pose] = deque(maxlen=_POSES_KEPT)
         self._views: list[Array] = []
         fitted = {"camera": profile.camera, "lidar": profile.lidar}
-        #: The stamp of the last frame used from each sensor.
-        self.read_at = {name: -math.inf for name, sensor in fitted.items() if sensor}
+        self._read_at = {name: -math.inf for name, sensor in fitted.items() if sensor}
         self._scene_at = -math.inf
 
     def locate(self, pose: Pose) -> None:
@@ -39,7 +38,7 @@ class Perception:
         if pose is None:
             return None
         if isinstance(reading, Detections):  # made elsewhere, in place of every sensor
-            detections, sensors = reading, list(self.read_at)
+            detections, sensors = reading, list(self._read_at)
         elif isinstance(reading, Image):
             assert self._camera
             detections, sensors = self._camera.detect(reading, pose), ["camera"]
@@ -47,7 +46,7 @@ class Perception:
             assert self._lidar
             detections, sensors = self._lidar.detect(reading, pose), ["lidar"]
         for sensor in sensors:
-            self.read_at[sensor] = max(self.read_at[sensor], reading.t)
+            self._read_at[sensor] = max(self._read_at[sensor], reading.t)
         for kind, tracker in ((Kind.ANIMAL, self._animals), (Kind.ROBOT, self._robots)):
             these = detections.kinds == kind.value
             positions, errors = detections.positions[these], detections.errors[these]
@@ -58,12 +57,20 @@ class Perception:
 
     def scene(self) -> Scene | None:
         """A new scene once every sensor has moved on. It is as old as the slowest of them."""
-        t = min(self.read_at.values())
+        t = min(self._read_at.values())
         if t <= self._scene_at:
             return None
         self._scene_at = t
         views, self._views = tuple(self._views), []
         return Scene(t, self._animals.tracks(), self._robots.tracks(), views)
+
+    def silences(self, now: float) -> list[str]:
+        """The sensors that have given nothing usable for too long, in words."""
+        return [
+            f"no {sensor} for {now - t:.1f} s" if math.isfinite(t) else f"no {sensor} yet"
+            for sensor, t in self._read_at.items()
+            if now - t > self._stale_after
+        ]
 
     def _pose_at(self, t: float) -> Pose | None:
         nearest = None

@@ -40,7 +40,7 @@ class Tracker:
         self, walls: Walls | None = None, most: int | None = None, memory: float = math.inf
     ) -> None:
         """Beyond `most`, tracks out of sight give way to new ones. None outlives `memory` unseen."""
-        self._walls, self._most, self._memory = walls or Walls(), most, memory
+        self.walls, self._most, self._memory = walls or Walls(), most, memory
         self._table = np.empty((0, 13))
         self._t = -math.inf
         self._next_id = 0
@@ -120,14 +120,14 @@ class Tracker:
             gaps, mates = cKDTree(visible[:, POSITION]).query(positions, k=[1, 2, 3, 4, 5])
             near = gaps < _FLOCK_MATE_RANGE
             mates = np.minimum(mates, len(visible) - 1)
-            crowd = near[:, 0] & ~self._walls.blocks(positions, visible[mates[:, 0], POSITION])
+            crowd = near[:, 0] & ~self.walls.blocks(positions, visible[mates[:, 0], POSITION])
             flow = np.add.reduce(visible[mates, VELOCITY] * near[..., None], axis=1)
             velocities[crowd] = flow[crowd] / near[crowd].sum(axis=1, keepdims=True)
             table[hidden[crowd], DOUBT] += dt / _HIDDEN_IN_CROWD_TIME
         moving = (norm(velocities) > 0.01).nonzero()[0]
         if len(moving):
             ahead = positions[moving] + velocities[moving] * dt + 0.3 * unit(velocities[moving])
-            velocities[moving[self._walls.blocks(positions[moving], ahead)]] = 0.0
+            velocities[moving[self.walls.blocks(positions[moving], ahead)]] = 0.0
         table[hidden, VELOCITY] = velocities * (norm(velocities) > 0.01)[:, None]
         # When it is next seen, its position starts afresh, and its velocity does not leap.
         table[hidden, VARIANCE : HEADING + 1] = 4.0, 0.0, _NEW_SPEED_VARIANCE, np.nan
@@ -141,7 +141,7 @@ class Tracker:
         crowd = table[gaps < _FLOCK_MATE_RANGE, POSITION]
         places = centroid(crowd) + _HIDING_PLACES
         free = ~view.contains(places) & (cdist(places, crowd).min(axis=1) > _BODY_SPACING)
-        free &= ~self._walls.blocks(table[row, POSITION], places)
+        free &= ~self.walls.blocks(table[row, POSITION], places)
         if free.any():
             table[row, POSITION], table[row, DOUBT] = places[free.argmax()], 0.1
             table[row, HITS] //= 2  # so that one that keeps being wrong does go
@@ -165,7 +165,7 @@ class Tracker:
         spare, new = np.delete(np.arange(len(table)), rows), np.delete(np.arange(len(found)), columns)
         gates = np.minimum(_WIDE_GATE + 2 * unseen[spare], _WIDEST_GATE) + slack
         a, b = match(positions[spare], found[new], gates, np.zeros(len(spare)))
-        reachable = ~self._walls.blocks(positions[spare[a]], found[new[b]])
+        reachable = ~self.walls.blocks(positions[spare[a]], found[new[b]])
         a, b = spare[a[reachable]], new[b[reachable]]
         table[a, VARIANCE] += 4.0
         return np.concatenate([rows, a]), np.concatenate([columns, b])

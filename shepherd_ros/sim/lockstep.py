@@ -17,6 +17,7 @@ class Lockstep:
         self.pipelines = [Pipeline(scenario.mission(robot)) for robot in scenario.robots]
         for pipeline in self.pipelines:
             pipeline.gate.start()
+        self._started = self._ended = 0.0
 
     def step(self) -> None:
         world = self.world
@@ -31,11 +32,16 @@ class Lockstep:
 
     def run(self, watch: Callable[[Frame], None] = lambda frame: None) -> dict[str, Any]:
         """`watch` gets a frame each simulated second, and the last."""
-        watch(self.frame())
         self.step()  # loads the compiled kernels, which is not the run's speed
-        started = time.perf_counter()
+        watch(self.frame())
+        self._started = time.perf_counter()
         while not self.referee.finished:
             self.step()
             if self.referee.frame_due:
                 watch(self.frame())
-        return self.referee.result(time.perf_counter() - started)
+            self._ended = time.perf_counter()
+        return self.result
+
+    @property
+    def result(self) -> dict[str, Any]:
+        return self.referee.result(max(0.0, self._ended - self._started))

@@ -47,7 +47,7 @@ class Referee:
         self._breaches: set[tuple[str, str]] = set()
         self._gone = 0
         self._home_since: float | None = None
-        self._counted_at = self._framed_at = -math.inf
+        self._counted_at = self._next_frame_at = -math.inf
         self._closest = math.inf
         self._running_time = self._path = 0.0
         self._fence_room = [0.0] * len(scenario.robots)
@@ -60,10 +60,10 @@ class Referee:
 
     @property
     def frame_due(self) -> bool:
-        return self.finished or self.t - self._framed_at >= FRAME_PERIOD - 1e-6
+        return self.finished or self.t >= self._next_frame_at - 1e-6
 
     def frame(self, herd: Herd, robots: Sequence[Pose], doing: Sequence[str]) -> Frame:
-        self._framed_at = self.t
+        self._next_frame_at = (self.t + 1e-6) // FRAME_PERIOD * FRAME_PERIOD + FRAME_PERIOD
         animals, headings = herd.positions.copy(), herd.headings.copy()
         return Frame(self.t, animals, headings, robots, doing, self.penned, self.lost)
 
@@ -147,5 +147,5 @@ class Referee:
             "path_m": round(self._path, 1),
             "violations": len(self.violations),
             "violation_log": self.violations[:20],
-            "realtime_factor": round(self.t / max(wall_time, 1e-9), 2),
+            "realtime_factor": round(self.t / wall_time, 2) if wall_time else 0.0,
         }

@@ -1,0 +1,167 @@
+"""One robot's tracker and planner, for use in anyone's simulator."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shepherd_ros.core import schema
+from shepherd_ros.core.documents import blaming
+from shepherd_ros.core.errors import InputError, choose
+from shepherd_ros.core.geometry import Array, Region, Walls, limit_length
+from shepherd_ros.core.paddock import Obstacle, Site, check_polygon
+from shepherd_ros.core.tasks import Drive, Pen, Task
+from shepherd_ros.core.values import Scene, Tracks
+from shepherd_ros.perception.tracker import Tracker
+from shepherd_ros.planning.planner import TACTICS, Planner
+from shepherd_ros.planning.tactic import Shepherd
+
+__all__ = ["Drive", "Herder", "Pen"]
+
+MAX_ANIMALS = 100_000
+_POSITION_ERROR = 0.2  # m
+_FENCE_HEIGHT = 1.1  # m
+
+
+class Status(NamedTuple):
+    #: searching, collecting, driving, holding, waiting or stopped.
+    state: str
+    reason: str
+    #: Animals neither seen nor remembered, or None without an `expected_count`.
+    missing: int | None
+
+
+class Herder:
+    """Turns the animals seen into a velocity. Metres and seconds; polygons are lists of (x, y).
+
+    Bad arguments raise ValueError. Values that are not finite stop the robot, with a reason.
+    """
+
+    def __init__(
+        self,
+        *,
+        goal: ArrayLike,
+        goal_radius: float = 10.0,
+        max_speed: float = 1.6,
+        boundary: ArrayLike | None = None,
+        obstacles: Iterable[ArrayLike] = (),
+        tactic: str = "auto",
+        expected_count: int | None = None,
+    ) -> None:
+        for name, value in (("goal_radius", goal_radius), ("max_speed", max_speed)):
+            if not 0 < value < math.inf:
+                raise InputError(f"{name}: expected a number above 0, not {value!r}")
+        if expected_count is not None and not 0 < expected_count <= MAX_ANIMALS:
+            raise InputError(f"expected_count: expected 1 to {MAX_ANIMALS:,}, not {expected_count}")
+        self._boundary = None if boundary is None else _polygon(boundary, "boundary")
+        self._obstacles = [Obstacle(outline=_polygon(outline, "obstacles")) for outline in obstacles]
+        self._shepherd = Shepherd(float(max_speed))
+        self._expected = None if expected_count is None else int(expected_count)
+        self._tactic = choose(tactic, TACTICS, "tactic")
+        x, y = _point(goal, "goal").tolist()
+        task = Drive(centre=(x, y), radius=float(goal_radius))
+        site = self._site_for(task)
+        self._tracker = Tracker(site.solid, self._expected)
+        self._planner = Planner(site, task, self._shepherd, self._tactic, self._expected)
+        self._t = -math.inf
+        self.status = Status("waiting", "not yet stepped", self._expected)
+
+    def set_task(self, task: Task) -> None:
+        """The animals already known are kept. A pen's walls are taken to be really there."""
+        if not isinstance(task, Drive | Pen):
+            raise InputError(f"task: expected a Drive or a Pen, not {task!r}")
+        with blaming("task"):
+            task = schema.build(type(task), schema.dump(task))
+        site = self._site_for(task)
+        self._tracker.walls = site.solid
+        self._planner.set_task(task, site)
+
+    def step(
+        self,
+        t: float,
+        position: ArrayLike,
+        animals: ArrayLike,
+        teammates: ArrayLike = (),
+        headings: ArrayLike | None = None,
+        visible: ArrayLike | None = None,
+    ) -> tuple[float, float]:
+        """`animals` are the positions seen now, in any order. `headings` are theirs, or NaN.
+
+        `visible` is the polygon in view: everything, by default.
+        """
+        here, seen = _point(position, "position"), _points(animals, "animals")
+        others = _points(teammates, "teammates")
+        facing = None if headings is None else _headings(headings, len(seen))
+        view = None if visible is None else Region(_points(visible, "visible"))
+        given = {"t": np.array(t), "position": here, "animals": seen, "teammates": others}
+        for name, values in (given | ({"visible": view.outline} if view else {})).items():
+            if not (np.abs(values) < (math.inf if name == "t" else 1e8)).all():
+                return self._stop(f"{name} is not finite, or is off the map")
+        if t < self._t:
+            return self._stop(f"time went back from {self._t:g} s; make a new Herder for a new run")
+        self._t = t = float(t)
+
+        self._tracker.update(t, seen, np.full(len(seen), _POSITION_ERROR), view, facing)
+        count = len(others)
+        robots = Tracks(others, 0 * others, np.full(count, np.nan), np.arange(count), np.zeros(count))
+        views = None if view is None else (view.outline,) if len(view.outline) > 2 else ()
+        plan = self._planner.step(here, Scene(t, self._tracker.tracks(), robots, views))
+        self.status = Status(plan.state, plan.reason, self._planner.missing)
+        vx, vy = limit_length(plan.velocity, self._shepherd.max_speed).tolist()
+        return vx, vy
+
+    def _stop(self, reason: str) -> tuple[float, float]:
+        self.status = Status("stopped", reason, self._planner.missing)
+        return 0.0, 0.0
+
+    def _site_for(self, task: Task) -> Site:
+        walls = task.walls if isinstance(task, Pen) else Walls()
+        site = Site(self._boundary, self._obstacles, walls, _FENCE_HEIGHT if self._boundary else 0.0)
+        centre = np.array([task.centre])
+        if not np.isfinite(centre).all():
+            raise InputError("goal: it is not finite")
+        reach = task.radius if isinstance(task, Drive) else 0.0
+        if not site.contains(centre)[0] and site.limits.clearance(centre)[0] >= reach:
+            raise InputError("goal: it is outside the boundary or inside an obstacle")
+        return site
+
+
+def _numbers(values: ArrayLike, name: str) -> Array:
+    try:
+        return np.array(values, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name}: expected an array of numbers") from None
+
+
+def _point(values: ArrayLike, name: str) -> Array:
+    point = _numbers(values, name)
+    if point.shape != (2,):
+        raise InputError(f"{name}: expected (x, y), not shape {point.shape}")
+    return point
+
+
+def _points(values: ArrayLike, name: str) -> Array:
+    points = _numbers(values, name)
+    if points.size and (points.ndim != 2 or points.shape[1] != 2):
+        raise InputError(f"{name}: expected shape (n, 2), not {points.shape}")
+    if points.size > 2 * MAX_ANIMALS:
+        raise InputError(f"{name}: {len(points):,} is over the limit of {MAX_ANIMALS:,}")
+    return points.reshape(-1, 2)
+
+
+def _headings(values: ArrayLike, count: int) -> Array:
+    headings = _numbers(values, "headings")
+    if headings.shape != (count,):
+        raise InputError(f"headings: expected one angle an animal, not shape {headings.shape}")
+    return np.where(np.isfinite(headings), headings, np.nan)
+
+
+def _polygon(values: ArrayLike, name: str) -> Any:
+    points = _points(values, name)
+    if not np.isfinite(points).all():
+        raise InputError(f"{name}: a corner is not finite")
+    corners = tuple(map(tuple, points.tolist()))
+    check_polygon(corners, name)
+    return corners

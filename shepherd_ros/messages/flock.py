@@ -1,0 +1,81 @@
+"""Detections, tracks and scenes, all as PointCloud2."""
+
+from typing import Any
+
+import numpy as np
+
+from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.geometry import Array, Region
+from shepherd_ros.core.values import Detections, Kind, Scene, Tracks
+from shepherd_ros.messages.common import Fields, cloud_records, header, point_cloud, time_of, vector
+
+# On internal topics the outlines of views travel in the same message, as rows of these kinds,
+# so that a receiver never holds one frame's tracks with another frame's view.
+_FIRST_VIEW = 100
+_SCENE_FIELDS = ("x", "y", "z", "kind", "vx", "vy", "heading", "id", "unseen")
+_SENSED_FIELDS = ("x", "y", "z", "kind", "error")
+
+
+def _rows(positions: Array, *columns: Any) -> Array:
+    table = np.zeros((len(positions), 3 + len(columns)))
+    table[:, :2] = positions
+    for index, column in enumerate(columns):
+        table[:, 3 + index] = column
+    return table
+
+
+def _pairs(records: Array, first: str = "x", second: str = "y") -> Array:
+    return np.column_stack([records[first], records[second]]).astype(float)
+
+
+def encode_detections(detections: Detections) -> Fields:
+    table = _rows(detections.positions, detections.kinds).astype(np.float32)
+    return point_cloud(header(detections.t), ("x", "y", "z", "kind"), table)
+
+
+def encode_tracks(t: float, tracks: Tracks) -> Fields:
+    table = _rows(tracks.positions, *tracks.velocities.T, tracks.ids).astype(np.float32)
+    return point_cloud(header(t), ("x", "y", "z", "vx", "vy", "id"), table)
+
+
+def encode_hull(t: float, hull: Array) -> Fields:
+    return {"header": header(t), "polygon": {"points": [vector(x, y) for x, y in hull.tolist()]}}
+
+
+def encode_scene(scene: Scene) -> Fields:
+    parts = [
+        _rows(these.positions, kind, *these.velocities.T, these.headings, these.ids, these.unseen)
+        for kind, these in ((Kind.ANIMAL, scene.animals), (Kind.ROBOT, scene.robots))
+    ]
+    parts += [_rows(view, _FIRST_VIEW + i, *[0] * 5) for i, view in enumerate(scene.views or ())]
+    return point_cloud(header(scene.t), _SCENE_FIELDS, np.concatenate(parts))
+
+
+def decode_scene(message: Any) -> Scene:
+    records = cloud_records(message, _SCENE_FIELDS)
+    kinds = records["kind"]
+
+    def tracks(kind: Kind) -> Tracks:
+        these = records[kinds == kind.value]
+        motion = _pairs(these), _pairs(these, "vx", "vy"), these["heading"]
+        return Tracks(*motion, these["id"].astype(int), these["unseen"])
+
+    views = tuple(_pairs(records[kinds == kind]) for kind in np.unique(kinds[kinds >= _FIRST_VIEW]))
+    return Scene(time_of(message), tracks(Kind.ANIMAL), tracks(Kind.ROBOT), views)
+
+
+def encode_sensed(detections: Detections) -> Fields:
+    """What the `positions` sensor gives."""
+    assert detections.view
+    found = _rows(detections.positions, detections.kinds, detections.errors)
+    table = np.concatenate([found, _rows(detections.view.outline, _FIRST_VIEW, 0)])
+    return point_cloud(header(detections.t), _SENSED_FIELDS, table)
+
+
+def decode_sensed(message: Any) -> Detections:
+    records = cloud_records(message, _SENSED_FIELDS)
+    if not np.isfinite(records["x"] + records["y"] + records["error"]).all():
+        raise InputError("a position is not finite")
+    found = records[records["kind"] < _FIRST_VIEW]
+    view = Region(_pairs(records[records["kind"] == _FIRST_VIEW]))
+    return Detections(time_of(message), _pairs(found), found["kind"], found["error"], view)

@@ -1,0 +1,96 @@
+"""Odometry, plans, commands and transforms."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from shepherd_ros.core.frames import rotation
+from shepherd_ros.core.profile import Profile
+from shepherd_ros.core.values import Command, Plan, Pose, all_finite
+from shepherd_ros.messages.common import Fields, header, quaternion, time_of, vector, yaw_pitch_roll
+
+
+def base_frame(robot: str) -> str:
+    return f"{robot}/base_link"
+
+
+def camera_frame_id(robot: str) -> str:
+    return f"{robot}/camera_optical"
+
+
+def lidar_frame_id(robot: str) -> str:
+    return f"{robot}/lidar"
+
+
+def encode_odometry(pose: Pose, robot: str) -> Fields:
+    attitude = pose.yaw, pose.pitch, pose.roll
+    in_body = rotation(*attitude).T @ (pose.vx, pose.vy, 0.0)
+    return {
+        "header": header(pose.t),
+        "child_frame_id": base_frame(robot),
+        "pose": {"pose": {"position": vector(*pose[1:4]), "orientation": quaternion(*attitude)}},
+        "twist": {"twist": {"linear": vector(*in_body), "angular": vector(z=pose.yaw_rate)}},
+    }
+
+
+def decode_odometry(message: Any) -> Pose:
+    place, twist = message.pose.pose.position, message.twist.twist
+    attitude = yaw_pitch_roll(message.pose.pose.orientation)
+    in_body = twist.linear.x, twist.linear.y, twist.linear.z
+    vx = vy = math.nan
+    if all_finite(*attitude, *in_body):
+        vx, vy, _ = (rotation(*attitude) @ in_body).tolist()
+    return Pose(time_of(message), place.x, place.y, place.z, *attitude, vx, vy, twist.angular.z)
+
+
+def encode_twist(command: Command) -> Fields:
+    return {"linear": vector(*command[1:4]), "angular": vector(z=command.turn)}
+
+
+def decode_twist(t: float, twist: Any) -> Command:
+    return Command(t, twist.linear.x, twist.linear.y, twist.linear.z, twist.angular.z)
+
+
+def encode_command(command: Command, robot: str) -> Fields:
+    return {"header": header(command.t, base_frame(robot)), "twist": encode_twist(command)}
+
+
+def decode_command(message: Any) -> Command:
+    return decode_twist(time_of(message), message.twist)
+
+
+def encode_plan_velocity(plan: Plan) -> Fields:
+    return {"header": header(plan.t), "twist": {"linear": vector(*plan.velocity)}}
+
+
+def encode_plan_focus(plan: Plan) -> Fields:
+    assert plan.focus is not None
+    return {"header": header(plan.t), "point": vector(*plan.focus)}
+
+
+def decode_plan(velocity: Any, focus: Any | None) -> Plan:
+    linear = velocity.twist.linear
+    point = None if focus is None else np.array([focus.point.x, focus.point.y])
+    return Plan(time_of(velocity), np.array([linear.x, linear.y]), point)
+
+
+def encode_transforms(pose: Pose, robot: str, profile: Profile) -> Fields:
+    """A TFMessage that places the robot in the map, and its sensors on it."""
+    base = base_frame(robot)
+    links = [("map", base, pose[1:4], quaternion(pose.yaw, pose.pitch, pose.roll))]
+    if profile.lidar:
+        links.append((base, lidar_frame_id(robot), profile.lidar.mount, quaternion(0.0)))
+    if profile.camera:
+        optical = quaternion(-math.pi / 2, 0.0, -math.pi / 2 - profile.camera.tilt)
+        links.append((base, camera_frame_id(robot), profile.camera.mount, optical))
+    return {
+        "transforms": [
+            {
+                "header": header(pose.t, parent),
+                "child_frame_id": child,
+                "transform": {"translation": vector(*offset), "rotation": turn},
+            }
+            for parent, child, offset, turn in links
+        ]
+    }

@@ -1,0 +1,123 @@
+"""What the nodes share: parameters, publishing from dictionaries, and diagnostics."""
+
+import array
+import functools
+import importlib
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from nav_msgs.msg import Odometry
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import Executor
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from shepherd_ros.core import documents
+from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.mission import Mission
+from shepherd_ros.core.values import Pose
+from shepherd_ros.messages.common import Fields, header
+from shepherd_ros.messages.motion import decode_odometry
+
+# Best effort hears every publisher, and a short queue keeps a slow node from working on old data.
+SENSOR_QOS = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
+LATEST = QoSProfile(depth=1)
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+_REPORT_PERIOD = 1.0  # s
+
+
+@functools.cache
+def _element_type(kind: Any, field: str) -> Any:
+    package, name = kind.get_fields_and_field_types()[field].strip(">").split("<")[1].split("/")
+    return getattr(importlib.import_module(f"{package}.msg"), name)
+
+
+def fill(message: Any, fields: Fields) -> Any:
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            fill(getattr(message, name), value)
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            element = _element_type(type(message), name)
+            setattr(message, name, [fill(element(), item) for item in value])
+        elif name == "data" and isinstance(value, bytes):
+            message.data = array.array("B", value)  # the one form that is not checked byte by byte
+        else:
+            setattr(message, name, value)
+    return message
+
+
+class Outlet:
+    def __init__(self, node: Node, kind: Any, topic: str, qos: Any = LATEST) -> None:
+        self._kind, self._publisher = kind, node.create_publisher(kind, topic, qos)
+
+    @property
+    def listeners(self) -> int:
+        return int(self._publisher.get_subscription_count())
+
+    def send(self, fields: Fields) -> None:
+        self._publisher.publish(fill(self._kind(), fields))
+
+
+class ShepherdNode(Node):
+    def parameter(self, name: str, default: Any, description: str) -> Any:
+        descriptor = ParameterDescriptor(description=description, read_only=True)
+        return self.declare_parameter(name, default, descriptor).value
+
+    def file_parameter(self, name: str, description: str) -> Path:
+        if not (path := self.parameter(name, "", description)):
+            raise InputError(f"the parameter {name!r} is not set. It is: {description}")
+        return Path(path)
+
+    def run(self, executor: Executor, interrupted: Callable[[], bool]) -> int:
+        """Works until interrupted, and returns the exit status."""
+        while not interrupted():
+            executor.spin_once(timeout_sec=0.1)
+        return 0
+
+    def close(self) -> None:
+        """Called on every way out, while it can still publish."""
+
+
+class StageNode(ShepherdNode):
+    """One stage of one robot."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        path = self.file_parameter("mission", "The YAML file of this robot's mission.")
+        self.mission = documents.load(Mission, path)
+        self.robot: str = self.get_namespace().strip("/")
+        self.pose: Pose | None = None
+        self.create_subscription(Odometry, "odom", self._on_odometry, SENSOR_QOS)
+        self._diagnostics = Outlet(self, DiagnosticArray, "/diagnostics", 10)
+        self._reported_at, self._reported_level = -math.inf, OK
+
+    @property
+    def now(self) -> float:
+        return float(self.get_clock().now().nanoseconds * 1e-9)
+
+    def _on_odometry(self, message: Odometry) -> None:
+        self.pose = decode_odometry(message)
+        self.located(self.pose)
+
+    def located(self, pose: Pose) -> None:
+        """Called with each new pose."""
+
+    def report(
+        self, level: bytes, text: str, values: Callable[[], dict[str, object]] = dict
+    ) -> None:
+        """Publishes once a second, and at once if the level has changed."""
+        now = self.now
+        if level == self._reported_level and 0 <= now - self._reported_at < _REPORT_PERIOD:
+            return
+        self._reported_at, self._reported_level = now, level
+        status = {
+            "level": level,
+            "name": f"{self.robot}/{self.get_name()}",
+            "message": text,
+            "hardware_id": self.robot,
+            "values": [{"key": key, "value": str(value)} for key, value in values().items()],
+        }
+        self._diagnostics.send({"header": header(now, ""), "status": [status]})

@@ -1,0 +1,52 @@
+"""What a node that runs a simulated world does, whichever world it is: keeps score and reports."""
+
+import json
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from diagnostic_msgs.msg import DiagnosticArray
+
+from shepherd_ros.core import documents
+from shepherd_ros.core.scenario import Scenario
+from shepherd_ros.core.values import Pose
+from shepherd_ros.nodes.base import OK, ShepherdNode
+from shepherd_ros.sim.flocks.herd import Herd
+from shepherd_ros.sim.referee import Referee
+from shepherd_ros.sim.witness import Witness
+
+
+class SimulationNode(ShepherdNode):
+    def __init__(self) -> None:
+        super().__init__("world")
+        path = self.file_parameter("scenario", "A resolved scenario file.")
+        self.scenario = documents.load(Scenario, path)
+        self._result_file = self.file_parameter("result", "Where to write the score, as JSON.")
+        out = self.parameter("out", "", "A folder for the run's pictures and tables.")
+        self.referee = Referee(self.scenario)
+        self._witness = Witness(self.scenario, Path(out) if out else None)
+        self._said: dict[str, str] = {}
+        self._started: float | None = None
+        self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
+
+    def _on_diagnostics(self, message: DiagnosticArray) -> None:
+        for status in message.status:
+            worth_showing = status.level != OK or status.name.endswith("/planner")
+            self._said[status.name] = status.message if worth_showing else ""
+
+    def _doing(self, robot: str) -> str:
+        said = (self._said.get(f"{robot}/{stage}") for stage in ("gate", "planner"))
+        return next(filter(None, said), "starting")
+
+    def score(self, t: float, herd: Herd, poses: Sequence[Pose]) -> None:
+        self._started = self._started or time.perf_counter()
+        self.referee.observe(t, herd.positions, herd.velocities, poses)
+        if self.referee.frame_due:
+            doing = [self._doing(robot.name) for robot in self.scenario.robots]
+            self._witness.watch(self.referee.frame(herd, poses, doing))
+
+    def close(self) -> None:
+        if self._started:
+            result = self.referee.result(time.perf_counter() - self._started)
+            self._witness.finish(result)
+            self._result_file.write_text(json.dumps(result))

@@ -1,0 +1,24 @@
+"""One line of a benchmark."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    value: float
+    bound: Literal["at least", "at most"]
+    target: float
+    detail: str
+
+    @property
+    def met(self) -> bool:
+        return bool(self.value >= self.target if self.bound == "at least" else self.value <= self.target)
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"value": round(self.value, 3), "met": self.met}
+
+    def __str__(self) -> str:
+        verdict = "met" if self.met else "MISSED"
+        return f"{self.name:<52}{self.value:7.1f}  {self.bound} {self.target:<4g}{verdict:<7} {self.detail}"
