@@ -56,7 +56,9 @@ class Herder:
         if expected_count is not None and not 0 < expected_count <= MAX_ANIMALS:
             raise InputError(f"expected_count: expected 1 to {MAX_ANIMALS:,}, not {expected_count}")
         self._boundary = None if boundary is None else _polygon(boundary, "boundary")
-        self._obstacles = [Obstacle(outline=_polygon(outline, "obstacles")) for outline in obstacles]
+        self._obstacles = [
+            Obstacle(outline=_polygon(outline, "obstacles")) for outline in obstacles
+        ]
         self._shepherd = Shepherd(float(max_speed))
         self._expected = None if expected_count is None else int(expected_count)
         self._tactic = choose(tactic, TACTICS, "tactic")
@@ -105,7 +107,9 @@ class Herder:
 
         self._tracker.update(t, seen, np.full(len(seen), _POSITION_ERROR), view, facing)
         count = len(others)
-        robots = Tracks(others, 0 * others, np.full(count, np.nan), np.arange(count), np.zeros(count))
+        robots = Tracks(
+            others, 0 * others, np.full(count, np.nan), np.arange(count), np.zeros(count)
+        )
         views = None if view is None else (view.outline,) if len(view.outline) > 2 else ()
         plan = self._planner.step(here, Scene(t, self._tracker.tracks(), robots, views))
         self.status = Status(plan.state, plan.reason, self._planner.missing)
@@ -118,7 +122,9 @@ class Herder:
 
     def _site_for(self, task: Task) -> Site:
         walls = task.walls if isinstance(task, Pen) else Walls()
-        site = Site(self._boundary, self._obstacles, walls, _FENCE_HEIGHT if self._boundary else 0.0)
+        site = Site(
+            self._boundary, self._obstacles, walls, _FENCE_HEIGHT if self._boundary else 0.0
+        )
         centre = np.array([task.centre])
         if not np.isfinite(centre).all():
             raise InputError("goal: it is not finite")

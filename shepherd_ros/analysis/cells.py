@@ -38,7 +38,9 @@ class NumberReader:
             raise InputError(f"{text[:40]!r} is too large to be metres or seconds")
         mark = "," if "," in plain else "." if "." in plain else self._mark
         if self._mark not in ("", mark):
-            raise InputError(f"{text[:40]!r} has {mark!r} where earlier numbers have {self._mark!r}")
+            raise InputError(
+                f"{text[:40]!r} has {mark!r} where earlier numbers have {self._mark!r}"
+            )
         self._mark = mark
         return number
 
@@ -56,7 +58,9 @@ class TimeReader:
                 raise InputError("it is empty")
             return seconds
         if clock := _CLOCK.fullmatch(text[:40]):
-            return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
+            return (
+                3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
+            )
         if not (date := _DATE.fullmatch(text)):
             raise InputError(f"{text[:40]!r} is ambiguous; give seconds, or YYYY-MM-DD hh:mm:ss")
         zone = (date[5] or "").replace(":", "")

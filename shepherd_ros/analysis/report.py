@@ -32,8 +32,12 @@ def write_report(
     write_metrics(rows, folder / "metrics.csv")
     _plots(rows).savefig(folder / "metrics.png", dpi=110)
     plots = base64.b64encode((folder / "metrics.png").read_bytes()).decode()
-    pages = jinja2.Environment(loader=jinja2.PackageLoader("shepherd_ros.analysis", "."), autoescape=True)
-    page = pages.get_template("report.html").render(title=title, plots=plots, notes=notes, **summary)
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("shepherd_ros.analysis", "."), autoescape=True
+    )
+    page = pages.get_template("report.html").render(
+        title=title, plots=plots, notes=notes, **summary
+    )
     (folder / "report.html").write_text(page, encoding="utf-8", errors="replace")
 
 

@@ -27,7 +27,11 @@ _COLUMNS = {
     "x": ("x", "east", "easting"),
     "y": ("y", "north", "northing"),
 }
-_UNITS = {"t": ("s", "sec", "seconds"), "x": ("m", "metres", "meters"), "y": ("m", "metres", "meters")}
+_UNITS = {
+    "t": ("s", "sec", "seconds"),
+    "x": ("m", "metres", "meters"),
+    "y": ("m", "metres", "meters"),
+}
 _TITLE = re.compile(r"#?\s*(.*?)\s*(?:[(\[]\s*(\w+)\s*[)\]]|_(s|ms|min|m|cm|mm|ft|px))?")
 ANIMAL_KINDS = (
     "animal", "sheep", "ewe", "lamb", "ram", "wether", "goat", "cattle", "cow", "calf", "bull",

@@ -23,7 +23,9 @@ def check(file: str, as_json: bool) -> int:
     else:
         scenario = load_scenario(file)
         team = ", ".join(robot.name for robot in scenario.robots)
-        lines = [f"{file} is sound: {scenario.flock.count} {scenario.breed.species}, worked by {team}."]
+        lines = [
+            f"{file} is sound: {scenario.flock.count} {scenario.breed.species}, worked by {team}."
+        ]
     for line in lines:
         click.echo(line, err=as_json)
     if as_json:

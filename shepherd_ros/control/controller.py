@@ -15,7 +15,11 @@ _TOO_NEAR_TO_FACE = 1.0  # m
 def share_within(limits: Limits, forward: float, left: float) -> float:
     """The largest share of a body velocity that the limits allow, which keeps its direction."""
     most = limits.forward if forward >= 0 else limits.backward
-    pairs = ((abs(forward), most), (abs(left), limits.sideways), (math.hypot(forward, left), limits.forward))
+    pairs = (
+        (abs(forward), most),
+        (abs(left), limits.sideways),
+        (math.hypot(forward, left), limits.forward),
+    )
     return min([1.0, *(limit / wanted for wanted, limit in pairs if wanted > limit)])
 
 

@@ -16,6 +16,7 @@ _ROBOT_ALLOWANCE = 0.6  # m
 _BRAKING_SHARE = 0.7  # of the stated acceleration
 _CLOCK_TOLERANCE = 0.25  # s by which a stamp may be ahead of our clock
 _REMEMBERED_FOR = 3.0  # s for which something unseen is still kept clear of
+_FASTEST_CHARGE = 4.0  # m/s
 _SLIDES = 3
 
 
@@ -41,7 +42,10 @@ class SafetyGate:
         limits = mission.profile.limits
         self._braking = _BRAKING_SHARE * limits.acceleration
         self._delay = limits.lag + 2 / mission.profile.control_rate
-        self._stopping_distance = limits.forward * (self._delay + limits.forward / (2 * self._braking))
+        self._stopping_distance = limits.forward * (
+            self._delay + limits.forward / (2 * self._braking)
+        )
+        self._braking_time = self._stopping_distance / limits.forward
         #: Until its first start, nothing at all is to be sent to the robot.
         self.enabled = False
         self._running = self._latched = False
@@ -109,9 +113,11 @@ class SafetyGate:
         return math.sqrt(lead * lead + 2 * self._braking * max(room, 0.0)) - lead
 
     def _hazards(self, offsets: Array, gaps: Array, rooms: Array, name: str) -> list[_Hazard]:
+        near = (rooms < self._stopping_distance).nonzero()[0]
+        toward = (offsets[near] / np.maximum(gaps[near, None], 1e-9)).tolist()
         return [
-            _Hazard(*(offsets[i] / max(gaps[i], 1e-9)).tolist(), self._allowed_speed(rooms[i]), name)
-            for i in (rooms < self._stopping_distance).nonzero()[0]
+            _Hazard(east, north, self._allowed_speed(room), name)
+            for (east, north), room in zip(toward, rooms[near].tolist(), strict=True)
         ]
 
     def _fence_hazards(self, pose: Pose) -> list[_Hazard] | None:
@@ -134,12 +140,11 @@ class SafetyGate:
             return []
         offsets = tracks.positions + tracks.velocities * age - (pose.x, pose.y)
         gaps = norm(offsets)
-        if gaps.min() > distance + 3 * self._stopping_distance:
+        if gaps.min() > distance + self._stopping_distance + _FASTEST_CHARGE * self._braking_time:
             return []
         # What comes toward us uses up room while we brake. What goes away may stop at once.
         closing = np.maximum(0.0, -(tracks.velocities * offsets).sum(axis=1) / (gaps + 1e-9))
-        braking_time = self._delay + self._profile.limits.forward / self._braking / 2
-        rooms = gaps - distance - closing * braking_time
+        rooms = gaps - distance - closing * self._braking_time
         rooms[tracks.unseen > _REMEMBERED_FOR] = np.inf
         return self._hazards(offsets, gaps, rooms, name)
 
@@ -163,7 +168,7 @@ class SafetyGate:
 
 
 def _slide_past(east: float, north: float, hazards: list[_Hazard]) -> tuple[float, float, str]:
-    """A nearby velocity that closes on no hazard too fast, and the name of the one that mattered."""
+    """A nearby velocity that closes on no hazard too fast, and the name of the one in the way."""
     name = ""
     for _ in range(_SLIDES):
         excess, worst = max((east * h.east + north * h.north - h.allowed, h) for h in hazards)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[Any]
 
 NO_POINTS: Array = np.empty((0, 2))
+_FEW = 32  # walls
 _PAIRS_AT_ONCE = 500_000  # bounds the memory of point-by-wall tables
 
 
@@ -100,7 +103,7 @@ class Walls:
     @staticmethod
     def along(line: Sequence[Sequence[float]], height: float, closed: bool = False) -> "Walls":
         points = [*line, line[0]] if closed else list(line)
-        return Walls([(*a, *b, height) for a, b in zip(points, points[1:], strict=False)])
+        return Walls([(*a, *b, height) for a, b in pairwise(points)])
 
     @staticmethod
     def joined(parts: Iterable["Walls"]) -> "Walls":
@@ -114,7 +117,7 @@ class Walls:
 
     def near(self, point: Array, radius: float) -> "Walls":
         """At least the walls within `radius`: a short list is not worth thinning."""
-        if len(self) <= 12:
+        if len(self) <= _FEW:
             return self
         return Walls(self.table[np.hypot(*self.offsets(point[0], point[1])) <= radius])
 
@@ -142,12 +145,16 @@ class Walls:
             result[batch, 0], result[batch, 1] = east[nearest], north[nearest]
         return unit(result)
 
-    def first_crossing(self, starts: Array, ends: Array, eye: float = 0.0, top: float = 0.0) -> Array:
+    def first_crossing(
+        self, starts: Array, ends: Array, eye: float = 0.0, top: float = 0.0
+    ) -> Array:
         """How far along each path (0 to 1) it first meets a wall, or infinity.
 
         `starts` is one point or one a path. Paths run from height `eye` to height `top`, and pass
         over walls that are lower than they are there.
         """
+        if not (len(ends) and self._may_meet(starts, ends)):
+            return np.full(len(ends), np.inf)
         result = np.empty(len(ends))
         for batch in _batches(len(ends), len(self)):
             start = starts[None] if starts.ndim == 1 else starts[batch]
@@ -163,6 +170,19 @@ class Walls:
                     meets &= eye + (top - eye) * on_path < self.heights
             result[batch] = np.minimum.reduce(on_path, axis=1, where=meets, initial=np.inf)
         return result
+
+    def _may_meet(self, starts: Array, ends: Array) -> bool:
+        """In open ground, one look at bounding boxes saves the whole table."""
+        if len(self) > _FEW or len(ends) > 500:
+            return True
+        xs, ys = np.concatenate([starts.reshape(-1, 2), ends]).T.tolist()
+        west, east, south, north = min(xs), max(xs), min(ys), max(ys)
+        return any(a <= east and b <= north and c >= west and d >= south for a, b, c, d in self._boxes)
+
+    @cached_property
+    def _boxes(self) -> list[list[float]]:
+        first, second = self.table[:, :2], self.table[:, 2:4]
+        return np.hstack([np.minimum(first, second), np.maximum(first, second)]).tolist()
 
     def blocks(self, starts: Array, ends: Array, eye: float = 0.0, top: float = 0.0) -> Array:
         return self.first_crossing(starts, ends, eye, top) <= 1.0

@@ -7,7 +7,9 @@ from shepherd_ros.core.geometry import Array
 
 _REACH = 3  # cells painted round each animal
 _MAX_CELLS_ACROSS = 1000
-_DISC = (np.hypot(*np.ogrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1]) < _REACH + 0.3).astype("u1")
+_DISC = (np.hypot(*np.ogrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1]) < _REACH + 0.3).astype(
+    "u1"
+)
 
 
 def sub_flocks(positions: Array, gap: float) -> Array:

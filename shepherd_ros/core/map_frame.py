@@ -18,4 +18,5 @@ class MapFrame:
 
     def to_geographic(self, points: Array) -> Array:
         """Longitude, then latitude."""
-        return np.column_stack(self._projection(*points.T.tolist(), inverse=True))
+        east, north = points.T.tolist()
+        return np.column_stack(self._projection(east, north, inverse=True))

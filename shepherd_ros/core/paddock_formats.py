@@ -141,7 +141,9 @@ def read_kml(content: bytes) -> list[Outline]:
     outlines = []
     for placemark in root.iterfind(".//{*}Placemark"):
         data = {e.get("name", ""): e.text for e in placemark.iterfind(".//{*}SimpleData")}
-        data |= {e.get("name", ""): e.findtext("{*}value") for e in placemark.iterfind(".//{*}Data")}
+        data |= {
+            e.get("name", ""): e.findtext("{*}value") for e in placemark.iterfind(".//{*}Data")
+        }
         name = (placemark.findtext("{*}name") or "").strip() or _best_name(data)
         for polygon in placemark.iterfind(".//{*}Polygon"):
             holes = _kml_rings(polygon, "{*}innerBoundaryIs")

@@ -148,10 +148,14 @@ class _Ground:
         from_home = norm(self.spots - scenario.task.centre)
         merit = 4 * np.minimum(room, radius + 10.0) - np.abs(from_home - _DRIVE_LENGTH - radius)
         best = np.argmax(np.where(scenario.task.holds(self.spots), -np.inf, merit))
-        return Start(centre=_rounded(self.spots[best]), radius=round(min(radius, float(room[best])), 1))
+        return Start(
+            centre=_rounded(self.spots[best]), radius=round(min(radius, float(room[best])), 1)
+        )
 
     def suits_robot(self, scenario: Scenario, spot: Array) -> bool:
-        clear_of_flock = all(math.dist(spot, s.centre) > s.radius + 5 for s in scenario.flock.starts)
+        clear_of_flock = all(
+            math.dist(spot, s.centre) > s.radius + 5 for s in scenario.flock.starts
+        )
         return clear_of_flock and not scenario.task.holds(spot[None])[0]
 
     def place_robot(self, scenario: Scenario, others: list[Robot]) -> Point:

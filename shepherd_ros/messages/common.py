@@ -1,4 +1,4 @@
-"""Encoders give plain dictionaries of fields. Decoders read any object with a message's attributes."""
+"""Encoders give dictionaries of fields. Decoders read any object with a message's attributes."""
 
 import math
 from collections.abc import Sequence

@@ -30,8 +30,8 @@ _REPORT_PERIOD = 1.0  # s
 
 
 @functools.cache
-def _element_type(kind: Any, field: str) -> Any:
-    package, name = kind.get_fields_and_field_types()[field].strip(">").split("<")[1].split("/")
+def _element_type(declared: str) -> Any:
+    package, name = declared.removeprefix("sequence<").removesuffix(">").split("/")
     return getattr(importlib.import_module(f"{package}.msg"), name)
 
 
@@ -40,7 +40,7 @@ def fill(message: Any, fields: Fields) -> Any:
         if isinstance(value, dict):
             fill(getattr(message, name), value)
         elif isinstance(value, list) and value and isinstance(value[0], dict):
-            element = _element_type(type(message), name)
+            element = _element_type(message.get_fields_and_field_types()[name])
             setattr(message, name, [fill(element(), item) for item in value])
         elif name == "data" and isinstance(value, bytes):
             message.data = array.array("B", value)  # the one form that is not checked byte by byte

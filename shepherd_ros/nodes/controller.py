@@ -30,5 +30,7 @@ class ControllerNode(StageNode):
             self.report(WARN, "waiting for a plan and odometry")
             return
         plan = motion.decode_plan(self._velocity, self._focus)
-        self._commands.send(motion.encode_command(self._controller.step(self.pose, plan), self.robot))
+        self._commands.send(
+            motion.encode_command(self._controller.step(self.pose, plan), self.robot)
+        )
         self.report(OK, "following the plan")

@@ -64,7 +64,11 @@ def describe(scenario: Scenario, folder: Path, out: Path | None, speed: float) -
 
     resolved, result = folder / "scenario.yaml", folder / "result.json"
     documents.save(scenario, resolved)
-    where = {"scenario": str(resolved), "result": str(result), "out": str(out.resolve()) if out else ""}
+    where = {
+        "scenario": str(resolved),
+        "result": str(result),
+        "out": str(out.resolve()) if out else "",
+    }
     nodes = [node("world", "", speed=float(speed), **where)]
     extras = {
         "perception": {"use_positions": scenario.sensors == "positions"},

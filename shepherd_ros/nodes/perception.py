@@ -38,8 +38,12 @@ class PerceptionNode(StageNode):
             self._listen(PointCloud2, "positions", flock.decode_sensed)
         else:
             if profile.camera:
-                self.create_subscription(CameraInfo, "camera/camera_info", self._on_info, SENSOR_QOS)
-                suffix, kind = ("/compressed", CompressedImage) if profile.camera.compressed else ("", Image)
+                self.create_subscription(
+                    CameraInfo, "camera/camera_info", self._on_info, SENSOR_QOS
+                )
+                suffix, kind = (
+                    ("/compressed", CompressedImage) if profile.camera.compressed else ("", Image)
+                )
                 self._listen(kind, "camera/image_raw" + suffix, self._decode_image)
             if profile.lidar and profile.lidar.rings == 1:
                 self._listen(LaserScan, "scan", sensors.decode_scan)

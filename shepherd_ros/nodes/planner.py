@@ -58,4 +58,6 @@ class PlannerNode(StageNode):
         self._velocities.send(motion.encode_plan_velocity(plan))
         if self._markers.listeners:
             self._markers.send(encode_markers(self.mission.site, self.pose, scene, plan))
-        self.report(OK, plan.reason, lambda: {"state": plan.state, "missing": self._planner.missing})
+        self.report(
+            OK, plan.reason, lambda: {"state": plan.state, "missing": self._planner.missing}
+        )

@@ -83,7 +83,11 @@ class _Driver:
         if isinstance(reading, Image):
             assert profile.camera
             frame = motion.camera_frame_id(name)
-            encode = sensors.encode_compressed_image if profile.camera.compressed else sensors.encode_image
+            encode = (
+                sensors.encode_compressed_image
+                if profile.camera.compressed
+                else sensors.encode_image
+            )
             outlets["info"].send(sensors.encode_lens(reading.t, frame, reading.lens))
             outlets[Image].send(encode(reading, frame))
         elif isinstance(reading, Scan):
@@ -114,7 +118,10 @@ class WorldNode(SimulationNode):
             return True
 
         drivers, world = self._drivers, self._world
-        if not wait(lambda: all(d.connected for d in drivers), _START_PATIENCE) and not interrupted():
+        if (
+            not wait(lambda: all(d.connected for d in drivers), _START_PATIENCE)
+            and not interrupted()
+        ):
             raise InputError("the robots' nodes never connected: does DDS work on loopback here?")
         while not (self.referee.finished or interrupted()):
             began = time.monotonic()

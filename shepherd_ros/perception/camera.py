@@ -124,7 +124,9 @@ class CameraDetector:
         half_angle = math.atan(lens.width / 2 / lens.matrix[0, 0])
         reach = np.where(rays @ ahead > math.cos(0.9 * half_angle), 0.7 * self._camera.range, 0.0)
         columns = (cv2.reduce(mask, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0] > 255).nonzero()[0]
-        taken = projection.rays(np.column_stack([columns, np.full(len(columns), lens.matrix[1, 2])]))
+        taken = projection.rays(
+            np.column_stack([columns, np.full(len(columns), lens.matrix[1, 2])])
+        )
         reach[bearing_bins(taken, _BEARINGS)] = 0.0
         walls = self._site.solid.near(eye, self._camera.range)
         reach *= np.minimum(walls.first_crossing(eye, eye + rays * reach[:, None]), 1.0)

@@ -25,7 +25,9 @@ def heights_above_ground(offsets: Array, heights: Array, gradient: Array) -> Arr
     heights = heights - offsets @ gradient.astype(offsets.dtype)
     turns = np.arctan2(offsets[:, 1], offsets[:, 0]) + np.float32(math.pi)
     sectors = np.minimum((turns * np.float32(_SECTORS / math.tau)).astype(np.int32), _SECTORS - 1)
-    rings = (np.log(np.maximum(ranges / _FIRST_RING, 1.0)) / math.log(_RING_GROWTH)).astype(np.int32)
+    rings = (np.log(np.maximum(ranges / _FIRST_RING, 1.0)) / math.log(_RING_GROWTH)).astype(
+        np.int32
+    )
     cells = (rings * _SECTORS + sectors).astype(np.intp)
     shape = (int(rings.max()) + 1, _SECTORS)
 
@@ -37,7 +39,9 @@ def heights_above_ground(offsets: Array, heights: Array, gradient: Array) -> Arr
 
     levels, slopes = np.empty(shape), np.empty(shape)
     last_range, last_height, slope = np.zeros(_SECTORS), np.zeros(_SECTORS), np.zeros(_SECTORS)
-    for ring, (height, at) in enumerate(zip(lowest.reshape(shape), lowest_range.reshape(shape), strict=True)):
+    for ring, (height, at) in enumerate(
+        zip(lowest.reshape(shape), lowest_range.reshape(shape), strict=True)
+    ):
         run = at - last_range
         surprise = height - last_height - slope * run
         # Nothing lies under the ground, so a return that is lower than expected is ground.

@@ -1,6 +1,7 @@
 """Finds animals and teammates in a LaserScan or a PointCloud2."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -118,16 +119,16 @@ def split_into_animals(nearest: Array, body: BodySize) -> Array:
     edges = [0, *((apart | crease[1:]).nonzero()[0] + 1).tolist(), len(bins)]
 
     pieces = []  # how broad, first return, one past the last
-    for start, end in zip(edges, edges[1:], strict=False):
+    for start, end in pairwise(edges):
         breadth = math.dist(points[start], points[end - 1]) + spacing[start]
         animals = 1 if breadth < 1.4 * body.length else round(breadth / (0.8 * body.length))
         cuts = [start + (end - start) * part // animals for part in range(animals + 1)]
-        pieces += [(breadth / animals, a, b) for a, b in zip(cuts, cuts[1:], strict=False) if b > a]
+        pieces += [(breadth / animals, a, b) for a, b in pairwise(cuts) if b > a]
     breadths, starts, ends = np.array(pieces).T
     faces = np.add.reduceat(points, starts.astype(int)) / (ends - starts)[:, None]
     # Seen end on, the centre is farther behind the face than when seen side on.
     depths = np.interp(breadths, (body.width, body.length), (0.36 * body.length, 0.4 * body.width))
-    centres = faces + unit(faces) * depths[:, None]
+    centres = faces + unit(faces) * np.reshape(depths, (-1, 1))
     return _without_fragments(centres, breadths, body)
 
 

@@ -53,4 +53,6 @@ def flock_shape(positions: Array, velocities: Array) -> FlockShape:
     mean = centroid(unit(moving)) if len(moving) else np.zeros(2)
     heading = bearing(mean) if len(moving) else np.nan
     middle = centroid(positions)
-    return FlockShape(hull, area, middle, spread(positions), labels, strays, heading, float(norm(mean)))
+    return FlockShape(
+        hull, area, middle, spread(positions), labels, strays, heading, float(norm(mean))
+    )

@@ -39,7 +39,7 @@ class Tracker:
     def __init__(
         self, walls: Walls | None = None, most: int | None = None, memory: float = math.inf
     ) -> None:
-        """Beyond `most`, tracks out of sight give way to new ones. None outlives `memory` unseen."""
+        """Beyond `most`, hidden tracks give way to new ones. None outlives `memory` unseen."""
         self.walls, self._most, self._memory = walls or Walls(), most, memory
         self._table = np.empty((0, 13))
         self._t = -math.inf
@@ -133,7 +133,7 @@ class Tracker:
         table[hidden, VARIANCE : HEADING + 1] = 4.0, 0.0, _NEW_SPEED_VARIANCE, np.nan
 
     def _move_out_of_sight(self, row: int, view: View) -> None:
-        """A well-known animal that is gone from the edge of a crowd has most likely gone into it."""
+        """A well-known animal that is gone from the edge of a crowd has likely gone into it."""
         table = self._table
         gaps = norm(table[:, POSITION] - table[row, POSITION])
         if np.count_nonzero((gaps < _CROWD_RANGE) & (table[:, SEEN_AT] == self._t)) < 3:
@@ -162,7 +162,10 @@ class Tracker:
         if len(rows) == min(len(table), len(found)):
             return rows, columns
         # What is left over is more likely a known animal come back into sight than a new one.
-        spare, new = np.delete(np.arange(len(table)), rows), np.delete(np.arange(len(found)), columns)
+        spare, new = (
+            np.delete(np.arange(len(table)), rows),
+            np.delete(np.arange(len(found)), columns),
+        )
         gates = np.minimum(_WIDE_GATE + 2 * unseen[spare], _WIDEST_GATE) + slack
         a, b = match(positions[spare], found[new], gates, np.zeros(len(spare)))
         reachable = ~self.walls.blocks(positions[spare[a]], found[new[b]])

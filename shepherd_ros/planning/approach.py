@@ -27,7 +27,9 @@ class Approach:
         self._planned_at = -math.inf
         self._planned_for = np.zeros(2)
 
-    def waypoint(self, t: float, position: Array, spot: Array, animals: Array, zone: float) -> Array:
+    def waypoint(
+        self, t: float, position: Array, spot: Array, animals: Array, zone: float
+    ) -> Array:
         """Where to head now: the spot itself if the way is clear."""
         if not self._in_the_way(position, spot, animals, zone):
             self._planned_at = -math.inf
@@ -48,7 +50,7 @@ class Approach:
         side = unit(ends - position)[:, ::-1] * (0.8 * self.margin, -0.8 * self.margin)
         starts = np.concatenate([position + side, position - side, position + 0 * side])
         ends = np.concatenate([ends + side, ends - side, ends])
-        return self.site.limits.blocks(starts, ends).reshape(3, -1).any(axis=0)
+        return np.logical_or.reduce(self.site.limits.blocks(starts, ends).reshape(3, -1))
 
     def _in_the_way(self, position: Array, spot: Array, animals: Array, zone: float) -> bool:
         if self.site.limits.between(position, spot):

@@ -28,7 +28,10 @@ class Strombom:
         if from_middle.max() > r_a * len(animals) ** (2 / 3):
             state, aim = "collecting", farthest + r_a * unit(farthest - middle)
         else:
-            state, aim = "driving", middle + r_a * math.sqrt(len(animals)) * unit(middle - self._goal)
+            state, aim = (
+                "driving",
+                middle + r_a * math.sqrt(len(animals)) * unit(middle - self._goal),
+            )
         if t - self._noise_at > 1 - 1e-6:
             self._noise, self._noise_at = self.NOISE * direction(self._rng.uniform(0, math.tau)), t
         if norm(animals - situation.position).min() < 3 * r_a:

@@ -64,7 +64,9 @@ class Lattice:
         return ((cells >= 0) & (cells < self._size)).all(axis=1)
 
     def _cells_under(self, points: Array) -> Array:
-        cells = np.minimum(np.maximum((points - self._low) / self.cell, 0), self._size - 1).astype(int)
+        cells = np.minimum(np.maximum((points - self._low) / self.cell, 0), self._size - 1).astype(
+            int
+        )
         return cells[:, 1] * self.shape[1] + cells[:, 0]
 
     def cells(self, points: Array) -> Array:

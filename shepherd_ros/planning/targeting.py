@@ -73,7 +73,7 @@ class Targeting:
         """The farthest from home that no teammate has, and the middle of one to join it to."""
         sizes = np.bincount(labels)
         middles = np.column_stack([np.bincount(labels, axis) for axis in animals.positions.T])
-        middles /= sizes[:, None]
+        middles = middles / sizes[:, None]
         to_go = np.zeros(len(sizes))
         np.maximum.at(to_go, labels, costs)
         from_me = norm(middles - situation.position)

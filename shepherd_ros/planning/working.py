@@ -4,7 +4,16 @@ import math
 
 import numpy as np
 
-from shepherd_ros.core.geometry import Array, bearing, clamp, direction, directions, limit_length, unit, wrap
+from shepherd_ros.core.geometry import (
+    Array,
+    bearing,
+    clamp,
+    direction,
+    directions,
+    limit_length,
+    unit,
+    wrap,
+)
 from shepherd_ros.core.values import Plan
 from shepherd_ros.planning.pressure import Pressure, Response
 from shepherd_ros.planning.tactic import Job, Situation
@@ -51,7 +60,9 @@ class Working:
         pressure.update(dt, response, target.push, placed, care)
 
         job = self._job
-        velocity = job.velocity_to(t, position, spot, situation.animals.positions[situation.loose], pressure.edge)
+        velocity = job.velocity_to(
+            t, position, spot, situation.animals.positions[situation.loose], pressure.edge
+        )
         if placed:
             velocity = limit_length(velocity + self._drift, job.shepherd.max_speed)
         reason = _PHASE_REASONS.get(pressure.phase, target.reason)
@@ -82,7 +93,9 @@ class Working:
 
         # Against a fence, the way to lever them off is to come along it, as close as is allowed.
         nearer = max(0.5 * standoff, job.shepherd.closest)
-        spots = np.vstack([point + _RAYS * _clear_of(offsets, _RAYS, s) for s in (standoff, nearer)])
+        spots = np.vstack(
+            [point + _RAYS * _clear_of(offsets, _RAYS, s) for s in (standoff, nearer)]
+        )
         room = site.limits.clearance(spots) * np.where(site.contains(spots), 1, -1)
         shift = (room < margin) & (room > -2.0)
         inward = site.limits.away(spots[shift]) * np.sign(room[shift, None])

@@ -121,11 +121,16 @@ def animate(scenario: Scenario, frames: Sequence[Frame], path: Path) -> None:
         wanted = 2.2 * norm(frame.animals - middle).max() + 22.0
         zoom = wanted if math.isnan(zoom) else 0.85 * zoom + 0.15 * wanted
         page = Image.new("RGB", size, PAPER)
-        whole, close = _Panel(_MAP_SIZE, (low + high) / 2, span), _Panel(_CLOSE_UP_SIZE, middle, zoom)
+        whole, close = (
+            _Panel(_MAP_SIZE, (low + high) / 2, span),
+            _Panel(_CLOSE_UP_SIZE, middle, zoom),
+        )
         page.paste(Image.fromarray(whole.draw(scenario, history)))
         page.paste(Image.fromarray(close.draw(scenario, history)), (_MAP_SIZE[0] + 4, 0))
         pen, top = ImageDraw.Draw(page), _MAP_SIZE[1] + 7
-        counts = f"{frame.t:.0f} s    penned {frame.penned} of {len(frame.animals)}    lost {frame.lost}"
+        counts = (
+            f"{frame.t:.0f} s    penned {frame.penned} of {len(frame.animals)}    lost {frame.lost}"
+        )
         pen.text((_MAP_SIZE[0] + 8, top), counts, INK, font)
         for line, robot in enumerate(scenario.robots[:captions]):
             caption = f"{robot.name}: {frame.doing[line]}"

@@ -74,7 +74,9 @@ class Referee:
         for index, pose in enumerate(robots):
             name = self._scenario.robots[index].name
             breaches |= {(name, what) for what in self._breached(index, pose, robots, animals, dt)}
-        self.violations += [f"{t:.1f} s: {n} {what}" for n, what in sorted(breaches - self._breaches)]
+        self.violations += [
+            f"{t:.1f} s: {n} {what}" for n, what in sorted(breaches - self._breaches)
+        ]
         self._breaches = breaches
         if t - self._counted_at >= _COUNT_PERIOD - 1e-6 or self.finished:
             self._count(t, animals)
@@ -102,14 +104,20 @@ class Referee:
         for other in robots:
             gap = math.dist(pose[1:4], other[1:4])
             approach = (other.x - pose.x) * pose.vx + (other.y - pose.y) * pose.vy
-            if other is not pose and gap < safety.robot_distance and approach > _CLOSING_SPEED * gap:
+            if (
+                other is not pose
+                and gap < safety.robot_distance
+                and approach > _CLOSING_SPEED * gap
+            ):
                 breaches.append("moved toward a robot that was too close")
 
         # The fences are searched only when the robot could have reached one.
         self._fence_room[index] -= 2 * speed * dt + 0.01
         if self._fence_room[index] < safety.fence_distance:
             site, position = self._sites[index], pose.position[None]
-            self._fence_room[index] = site.limits.clearance(position)[0] * site.contains(position)[0]
+            self._fence_room[index] = (
+                site.limits.clearance(position)[0] * site.contains(position)[0]
+            )
             if self._fence_room[index] < safety.fence_distance:
                 breaches.append("came too close to a fence")
 

@@ -33,7 +33,9 @@ class Witness:
 
     def watch(self, frame: Frame) -> None:
         self._last = frame
-        clock, period = (time.monotonic(), _REDRAW_PERIOD) if self._terminal else (frame.t, _LOG_PERIOD)
+        clock, period = (
+            (time.monotonic(), _REDRAW_PERIOD) if self._terminal else (frame.t, _LOG_PERIOD)
+        )
         if clock - self._shown_at >= period - 1e-6:
             self._shown_at = clock
             self._show(frame)
@@ -73,7 +75,9 @@ class Witness:
         t, species = round(frame.t, 3), self._scenario.breed.species
         with (out / "tracks.csv").open("a", newline="") as file:
             writer = csv.writer(file)
-            writer.writerows((t, i, species, *p) for i, p in enumerate(frame.animals.round(3).tolist()))
+            writer.writerows(
+                (t, i, species, *p) for i, p in enumerate(frame.animals.round(3).tolist())
+            )
             for robot, pose in zip(self._scenario.robots, frame.robots, strict=True):
                 writer.writerow((t, robot.name, "robot", round(pose.x, 3), round(pose.y, 3)))
 
@@ -84,5 +88,6 @@ def outcome(result: dict[str, Any]) -> str:
     head = f"Penned {counts} in" if result["success"] else f"Not done: {counts} penned{lost} after"
     return (
         f"{head} {result['time_s']:.0f} s. Closest approach {result['min_distance_m']} m, "
-        f"running {result['running_fraction']:.1%} of the time, {result['violations']} safety violations."
+        f"running {result['running_fraction']:.1%} of the time, "
+        f"{result['violations']} safety violations."
     )

@@ -19,7 +19,9 @@ ODOMETRY_NOISE = (0.02, 0.02, 0.002)  # m, m and rad: as with an RTK fix
 class World:
     def __init__(self, scenario: Scenario) -> None:
         # Separate streams: the animals of a seed are the same whatever senses them.
-        flock_rng, self._rng = map(np.random.default_rng, np.random.SeedSequence(scenario.seed).spawn(2))
+        flock_rng, self._rng = map(
+            np.random.default_rng, np.random.SeedSequence(scenario.seed).spawn(2)
+        )
         self.herd, self._model = build_flock(scenario, flock_rng)
         self.robots = [SimulatedRobot(robot, scenario.site.solid) for robot in scenario.robots]
         self.t = 0.0

@@ -33,4 +33,6 @@ def measure() -> Iterator[Row]:
             )
             closest = min(run["min_distance_m"] for run in runs)
             violations = sum(run["violations"] for run in runs)
-            yield Row(f"{name}: safety violations", violations, "at most", 0, f"closest {closest} m")
+            yield Row(
+                f"{name}: safety violations", violations, "at most", 0, f"closest {closest} m"
+            )

@@ -14,11 +14,14 @@ class Row:
 
     @property
     def met(self) -> bool:
-        return bool(self.value >= self.target if self.bound == "at least" else self.value <= self.target)
+        return bool(
+            self.value >= self.target if self.bound == "at least" else self.value <= self.target
+        )
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self) | {"value": round(self.value, 3), "met": self.met}
 
     def __str__(self) -> str:
         verdict = "met" if self.met else "MISSED"
-        return f"{self.name:<52}{self.value:7.1f}  {self.bound} {self.target:<4g}{verdict:<7} {self.detail}"
+        target = f"{self.bound} {self.target:g}"
+        return f"{self.name:<52}{self.value:7.1f}  {target:<13}{verdict:<7}{self.detail}"

@@ -1,6 +1,5 @@
 """Speed and memory, as ratios within one run wherever there is something to compare with."""
 
-import itertools
 import math
 import statistics
 import time
@@ -50,7 +49,9 @@ class _Paddockful:
 
     def all_pairs_step(self) -> None:
         herd = self.herd
-        herd.velocities = boids_velocities(herd.positions, herd.velocities, self.threats, self.rules, STEP)
+        herd.velocities = boids_velocities(
+            herd.positions, herd.velocities, self.threats, self.rules, STEP
+        )
         herd.positions += herd.velocities * STEP
 
     def sightings(self, frames: int) -> list[Array]:
@@ -59,17 +60,19 @@ class _Paddockful:
         for _ in range(frames):
             self.step()
             self.step()
-            found = self.rng.permutation(self.herd.positions)[: round((1 - MISSED) * len(self.herd))]
+            found = self.rng.permutation(self.herd.positions)[
+                : round((1 - MISSED) * len(self.herd))
+            ]
             seen.append(found + self.rng.normal(0, NOISE, found.shape))
         return seen
 
 
 def _herding(count: int) -> tuple[Work, Work]:
-    """A Herder's next step, and one dense assignment between the same frames."""
+    """A Herder's next step, and the easiest dense assignment: of one frame to itself."""
     world = _Paddockful(count)
     frames = world.sightings(2 * REPEATS + 12)
     herder = Herder(goal=(1000.0, 0.0), expected_count=count)
-    numbered, pairs = enumerate(frames), itertools.pairwise(frames)
+    numbered = enumerate(frames)
 
     def step() -> None:
         index, animals = next(numbered)
@@ -77,7 +80,7 @@ def _herding(count: int) -> tuple[Work, Work]:
 
     for _ in range(10):
         step()
-    return step, lambda: linear_sum_assignment(cdist(*next(pairs)))
+    return step, lambda: linear_sum_assignment(cdist(frames[0], frames[0]))
 
 
 def _times(*works: Work) -> list[float]:
@@ -121,7 +124,9 @@ def measure() -> Iterator[Row]:
         yield Row(name, plain / ours, "at least", 30, detail)
     ours, dense = _times(*_herding(COUNT))
     detail = f"{ours:.2f} ms against {dense:.2f} ms"
-    yield Row("Herder.step, 1,000: time over one dense assignment", ours / dense, "at most", 2, detail)
+    yield Row(
+        "Herder.step, 1,000: time over one dense assignment", ours / dense, "at most", 2, detail
+    )
     yield from _growth("sheep step", lambda count: _Paddockful(count).step)
     yield from _growth("Herder.step", lambda count: _herding(count)[0])
     for sensors, target in (("rendered", 10), ("positions", 100)):

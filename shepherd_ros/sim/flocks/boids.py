@@ -49,7 +49,12 @@ class Boids:
 
 @kernel
 def _steer(
-    positions: Array, velocities: Array, headings: Array, threats: Array, rules: BoidRules, dt: float
+    positions: Array,
+    velocities: Array,
+    headings: Array,
+    threats: Array,
+    rules: BoidRules,
+    dt: float,
 ) -> None:
     grid = build_grid(positions, rules.sight)
     found = np.empty(len(positions), np.int64)

@@ -64,7 +64,9 @@ class Sheep:
         positions, headings, state, temper = herd.positions, herd.headings, self.state, self._temper
         _decide(grid, positions, headings, state, threats, herd.walls, dice, temper, dt)
         _walk(herd.velocities, positions, headings, state, herd.room, herd.walls, temper, dt)
-        _jostle(grid, positions, herd.velocities, headings, state, herd.walls, herd.room, temper, dt)
+        _jostle(
+            grid, positions, herd.velocities, headings, state, herd.walls, herd.room, temper, dt
+        )
 
 
 @kernel
@@ -272,7 +274,9 @@ def _jostle(
             mine = (east * axes[i, 0] + north * axes[i, 1]) / gap
             theirs = (east * axes[j, 0] + north * axes[j, 1]) / gap
             overlap = width + (length - width) * (mine * mine + theirs * theirs) / 2 - gap
-            if overlap > 0 and (room[i] > length or not blocked(walls, x, y, -east, -north, 0.0, 0.0)):
+            if overlap > 0 and (
+                room[i] > length or not blocked(walls, x, y, -east, -north, 0.0, 0.0)
+            ):
                 push_x, push_y = push_x + overlap * east / gap, push_y + overlap * north / gap
                 state[i, SQUEEZE] += overlap / width
         # Each gives way by a share of the overlap, and no faster than it would step aside.

@@ -49,7 +49,9 @@ def crowding(grid: Grid, positions: Array, i: int, found: Array) -> tuple[bool, 
     count = within(grid, positions, i, REPULSION_RANGE, found)
     x = y = 0.0
     for j in found[:count]:
-        east, north = normalised(positions[i, 0] - positions[j, 0], positions[i, 1] - positions[j, 1])
+        east, north = normalised(
+            positions[i, 0] - positions[j, 0], positions[i, 1] - positions[j, 1]
+        )
         x, y = x + east, y + north
     x, y = normalised(x, y)
     return count > 0, x, y

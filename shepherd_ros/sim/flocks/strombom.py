@@ -58,7 +58,10 @@ def _steps(
         y = INERTIA * previous[i, 1] + REPULSION * apart_y + NOISE * noise_y
         if alarmed:
             if neighbours >= count - 1:
-                pull_x, pull_y = total_x - count * positions[i, 0], total_y - count * positions[i, 1]
+                pull_x, pull_y = (
+                    total_x - count * positions[i, 0],
+                    total_y - count * positions[i, 1],
+                )
             else:
                 pull_x = pull_y = 0.0
                 for j in found[: nearest(grid, positions, i, neighbours, math.inf, found)]:

@@ -168,7 +168,12 @@ def _box(
     if left > right:
         return 0, 0, 0, 0
     height, width = pixels.shape
-    return max(0, int(left)), min(width, int(right) + 1), max(0, int(top)), min(height, int(bottom) + 1)
+    return (
+        max(0, int(left)),
+        min(width, int(right) + 1),
+        max(0, int(top)),
+        min(height, int(bottom) + 1),
+    )
 
 
 @kernel
@@ -196,7 +201,9 @@ def _draw_parts(
             down = -(rays[2, 1] * v + rays[2, 2])
             if down < 1e-3:
                 continue
-            row = to_sphere(parts, k, rays[0, 1] * v + rays[0, 2], rays[1, 1] * v + rays[1, 2], -down)
+            row = to_sphere(
+                parts, k, rays[0, 1] * v + rays[0, 2], rays[1, 1] * v + rays[1, 2], -down
+            )
             along = origin[2] / down
             for u in range(left, right):
                 ground = (
