@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shepherd_ros.core.geometry import Array, centroid, distance, norm, unit
+from shepherd_ros.core.geometry import Array, centroid, clamp, distance, norm, unit
 from shepherd_ros.core.grouping import sub_flocks
 from shepherd_ros.core.tasks import Pen
 from shepherd_ros.core.values import Tracks
@@ -17,6 +17,7 @@ NEARNESS = 0.5  # metres from home that one metre from the robot cancels
 LOYALTY = 25.0  # m by which another sub-flock must be the better one before switching
 NEARLY_HOME = 40.0  # m to go, within which a sub-flock is finished before any other
 CORE, SPACING = 4.0, 0.9  # m: f(N) is CORE + SPACING * sqrt(N)
+EVEN_SPREAD = 1.4  # the radius of an evenly filled disc, over the median distance from its middle
 ANIMALS_PER_ROBOT = 8  # more robots than this calls for only get in each other's way
 TYPICAL_COUNT = 30
 
@@ -125,7 +126,9 @@ class Targeting:
 
         offsets = positions - middle
         from_middle = norm(offsets)
-        limit = CORE + SPACING * math.sqrt(count)
+        # A flock that keeps its distances evenly has no strays, however wide it is.
+        typical = float(np.partition(from_middle, count // 2)[count // 2]) if count > 5 else 0.0
+        limit = CORE + clamp(EVEN_SPREAD * typical, SPACING * math.sqrt(count), 2 * math.sqrt(count))
         # One that is being fetched is brought well in, and one out in front is left to lead.
         fetching = np.zeros(count) if self._stray is None else norm(positions - self._stray) < 3.0
         wide = (from_middle > limit * (1 - 0.25 * fetching)) & (offsets @ push < 0.5 * from_middle)
