@@ -17,6 +17,7 @@ _BRAKING_SHARE = 0.7  # of the stated acceleration
 _CLOCK_TOLERANCE = 0.25  # s by which a stamp may be ahead of our clock
 _REMEMBERED_FOR = 3.0  # s for which something unseen is still kept clear of
 _FASTEST_CHARGE = 4.0  # m/s
+_OVERSPEED = 0.2  # m/s
 _SLIDES = 3
 
 
@@ -40,12 +41,10 @@ class SafetyGate:
         self._safety, self._profile = mission.safety, mission.profile
         self._site = mission.site.at_height(mission.profile.height or 0.0)
         limits = mission.profile.limits
-        self._braking = _BRAKING_SHARE * limits.acceleration
-        self._delay = limits.lag + 2 / mission.profile.control_rate
-        self._stopping_distance = limits.forward * (
-            self._delay + limits.forward / (2 * self._braking)
-        )
-        self._braking_time = self._stopping_distance / limits.forward
+        delay = limits.lag + 2 / mission.profile.control_rate
+        # A stopping robot slides on in a straight line for at most its speed times this.
+        self._braking_time = delay + limits.forward / (2 * _BRAKING_SHARE * limits.acceleration)
+        self._stopping_distance = limits.forward * self._braking_time
         #: Until its first start, nothing at all is to be sent to the robot.
         self.enabled = False
         self._running = self._latched = False
@@ -107,16 +106,11 @@ class SafetyGate:
             return "the command is not finite"
         return "" if scene.is_finite else "perception is not finite"
 
-    def _allowed_speed(self, room: float) -> float:
-        """The speed from which the robot, after its delay, stops within `room`."""
-        lead = self._braking * self._delay
-        return math.sqrt(lead * lead + 2 * self._braking * max(room, 0.0)) - lead
-
     def _hazards(self, offsets: Array, gaps: Array, rooms: Array, name: str) -> list[_Hazard]:
         near = (rooms < self._stopping_distance).nonzero()[0]
         toward = (offsets[near] / np.maximum(gaps[near, None], 1e-9)).tolist()
         return [
-            _Hazard(east, north, self._allowed_speed(room), name)
+            _Hazard(east, north, max(room, 0.0) / self._braking_time, name)
             for (east, north), room in zip(toward, rooms[near].tolist(), strict=True)
         ]
 
@@ -157,6 +151,9 @@ class SafetyGate:
         if hazards:
             yaw = pose.yaw + pose.yaw_rate * limits.lag
             east, north, name = _slide_past(*rotate(forward, left, yaw), hazards)
+            excess, worst = _worst(pose.vx, pose.vy, hazards)
+            if excess > _OVERSPEED:  # all of its grip is needed for braking, and none for swerving
+                east, north, name = 0.0, 0.0, worst.name
             if name:
                 reason = f"keeping clear of {name}"
                 forward, left = rotate(east, north, -yaw)
@@ -167,11 +164,16 @@ class SafetyGate:
         return Verdict(Command(now, forward, left, up, turn), reason)
 
 
+def _worst(east: float, north: float, hazards: list[_Hazard]) -> tuple[float, _Hazard]:
+    """The most by which a velocity closes too fast on a hazard, and on which."""
+    return max((east * h.east + north * h.north - h.allowed, h) for h in hazards)
+
+
 def _slide_past(east: float, north: float, hazards: list[_Hazard]) -> tuple[float, float, str]:
     """A nearby velocity that closes on no hazard too fast, and the name of the one in the way."""
     name = ""
     for _ in range(_SLIDES):
-        excess, worst = max((east * h.east + north * h.north - h.allowed, h) for h in hazards)
+        excess, worst = _worst(east, north, hazards)
         if excess <= 1e-9:
             return east, north, name
         east, north, name = east - excess * worst.east, north - excess * worst.north, worst.name

@@ -8,7 +8,7 @@ from scipy import ndimage
 from shapely import geometry
 
 from shepherd_ros.core.errors import InputError
-from shepherd_ros.core.geometry import Array, bearing, norm
+from shepherd_ros.core.geometry import Array, bearing, norm, unit
 from shepherd_ros.core.mission import BODY_SIZES
 from shepherd_ros.core.scenario import Robot, Scenario
 from shepherd_ros.core.schema import Point
@@ -147,6 +147,8 @@ class _Ground:
         room = scenario.site.limits.clearance(self.spots)
         from_home = norm(self.spots - scenario.task.centre)
         merit = 4 * np.minimum(room, radius + 10.0) - np.abs(from_home - _DRIVE_LENGTH - radius)
+        if scenario.pen:
+            merit += 10 * unit(self.spots - scenario.pen.centre) @ scenario.pen.axes[0]
         best = np.argmax(np.where(scenario.task.holds(self.spots), -np.inf, merit))
         return Start(
             centre=_rounded(self.spots[best]), radius=round(min(radius, float(room[best])), 1)

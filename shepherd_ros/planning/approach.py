@@ -67,18 +67,26 @@ class Approach:
 
     def _plan(self, position: Array, spot: Array, animals: Array, zone: float) -> Array:
         ends = np.array([position, spot])
+        path = ends[:1]  # if it is walled off, it stays
         for room in (zone + 8.0, 3 * zone + 60.0, 1000.0):
             lattice = self._lattice_round(ends, room)
             depth = np.maximum(0, 1 - lattice.distances_to(animals) / max(zone, 1.0))
-            weights = 1 + _DISTURBANCE * depth**2 + 10.0 * (lattice.clearance < 1.2 * self.margin)
+            weights = 1 + _DISTURBANCE * depth**2
             here, there = lattice.cells(ends)
             costs, following = lattice.costs_from(np.array([there]), weights)
             if math.isfinite(costs[here]):
                 cells = [here]
                 while cells[-1] != there:
                     cells.append(following[cells[-1]])
-                return np.vstack([position, lattice.points[cells[1:-1]], spot])
-        return ends[:1]  # walled off: stay
+                path = np.vstack([position, lattice.points[cells[1:-1]], spot])
+                if not self._pinched(path[2:-2]):
+                    break
+        return path
+
+    def _pinched(self, path: Array) -> bool:
+        steps = np.diff(path, axis=0)
+        along = np.concatenate([path[:-1] + share * steps for share in (0, 0.25, 0.5, 0.75)])
+        return bool((self.site.limits.clearance(along) < 0.9 * self.margin).any())
 
     def _lattice_round(self, ends: Array, room: float) -> Lattice:
         low = np.floor((ends.min(axis=0) - room) / _WINDOW_SNAP) * _WINDOW_SNAP
@@ -90,5 +98,5 @@ class Approach:
             self._window = (*low, *high)
             cell = max(_FINEST_CELL, math.sqrt(abs(np.prod(high - low)) / _WINDOW_CELLS))
             walls = self.site.limits.near((low + high) / 2, distance(low, high) / 2)
-            self._lattice = Lattice(walls, low, high, cell)
+            self._lattice = Lattice(walls, low, high, cell, self.margin)
         return self._lattice

@@ -9,11 +9,13 @@ from shepherd_ros.core.geometry import Array, Walls
 
 _NEIGHBOURS = [(1, 0), (0, 1), (1, 1), (-1, 1)]
 _KNIGHTS = [(2, 1), (1, 2), (-1, 2), (-2, 1)]  # without these, paths favour eight directions
+_SQUEEZE_COST = 100.0
 _EXACT_WITHIN = 3.0  # cells of a wall
 
 
 class Lattice:
-    def __init__(self, walls: Walls, low: Array, high: Array, cell: float) -> None:
+    def __init__(self, walls: Walls, low: Array, high: Array, cell: float, berth: float) -> None:
+        """Edges that pass within `berth` of a wall are a last resort."""
         self.cell, self._low, self._walls = cell, low, walls
         self._size = np.maximum(np.ceil((high - low) / cell).astype(int), 3)
         columns, rows = self._size.tolist()
@@ -35,6 +37,10 @@ class Lattice:
         unsure = (self.clearance[a] + self.clearance[b] <= length + 1e-6).nonzero()[0]
         usable[unsure] &= ~walls.blocks(self.points[a[unsure]], self.points[b[unsure]])
         a, b, length = a[usable], b[usable], length[usable]
+        near = (self.clearance[a] + self.clearance[b] <= length + 2 * berth).nonzero()[0]
+        start, run = self.points[a[near]], self.points[b[near]] - self.points[a[near]]
+        room = [walls.clearance(start + share * run) for share in np.linspace(0, 1, 5)]
+        length[near[np.min(room, axis=0) < berth]] *= _SQUEEZE_COST
         both_ways = np.tile(length, 2), (np.concatenate([a, b]), np.concatenate([b, a]))
         self._graph = csr_matrix(both_ways, shape=(index.size, index.size))
         self.starts = np.repeat(np.arange(index.size), np.diff(self._graph.indptr))

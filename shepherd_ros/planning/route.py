@@ -26,7 +26,7 @@ class Route:
         margin = 2.0 if site.boundary else _OPEN_MARGIN
         low, high = corners.min(axis=0) - margin, corners.max(axis=0) + margin
         cell = max(1.0, math.sqrt(np.prod(high - low) / _MOST_CELLS))
-        lattice = self._lattice = Lattice(site.limits, low, high, cell)
+        lattice = self._lattice = Lattice(site.limits, low, high, cell, berth=0.0)
 
         sources = lattice.cells(self._home[None])
         weights = 1 + _FENCE_AVERSION * np.maximum(0, 1 - lattice.clearance / berth) ** 2
