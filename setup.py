@@ -47,6 +47,7 @@ setup(
             "pytest",
             "pytest-xdist",
             "ruff",
+            "setuptools>=70.1",
             "types-PyYAML",
         ],
     },

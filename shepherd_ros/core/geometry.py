@@ -177,7 +177,9 @@ class Walls:
             return True
         xs, ys = np.concatenate([starts.reshape(-1, 2), ends]).T.tolist()
         west, east, south, north = min(xs), max(xs), min(ys), max(ys)
-        return any(a <= east and b <= north and c >= west and d >= south for a, b, c, d in self._boxes)
+        return any(
+            a <= east and b <= north and c >= west and d >= south for a, b, c, d in self._boxes
+        )
 
     @cached_property
     def _boxes(self) -> list[list[float]]:

@@ -128,7 +128,9 @@ class Targeting:
         from_middle = norm(offsets)
         # A flock that keeps its distances evenly has no strays, however wide it is.
         typical = float(np.partition(from_middle, count // 2)[count // 2]) if count > 5 else 0.0
-        limit = CORE + clamp(EVEN_SPREAD * typical, SPACING * math.sqrt(count), 2 * math.sqrt(count))
+        limit = CORE + clamp(
+            EVEN_SPREAD * typical, SPACING * math.sqrt(count), 2 * math.sqrt(count)
+        )
         # One that is being fetched is brought well in, and one out in front is left to lead.
         fetching = np.zeros(count) if self._stray is None else norm(positions - self._stray) < 3.0
         wide = (from_middle > limit * (1 - 0.25 * fetching)) & (offsets @ push < 0.5 * from_middle)

@@ -1,0 +1,61 @@
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+for name in ("ROS_DOMAIN_ID", "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+    os.environ.pop(name, None)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=80, database=None)
+settings.load_profile("seeded")
+
+REAL_DATA = Path(os.environ.get("SHEPHERD_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.fixture
+def real_data():
+    if not REAL_DATA.is_dir():
+        pytest.skip("other people's files are not in this repository: set SHEPHERD_DATA")
+    return REAL_DATA
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def refused(self, *words):
+        assert self.status == 2, self.err
+        assert len(self.err.splitlines()) == 1
+        for word in words:
+            assert word in self.err
+        return True
+
+
+@pytest.fixture
+def shepherd(capfd, tmp_path, monkeypatch):
+    """The command line, run in an empty folder."""
+    from shepherd_ros.cli.main import main
+
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: Ran(main([str(a) for a in arguments]), *capfd.readouterr())
+
+
+@pytest.fixture(scope="session")
+def mission():
+    from shepherd_ros.core.loading import load_scenario
+
+    def of(name="demo", *settings):
+        scenario = load_scenario(name, settings)
+        return scenario.mission(scenario.robots[0])
+
+    return of

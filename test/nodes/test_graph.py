@@ -1,0 +1,118 @@
+import os
+import signal
+import subprocess
+
+import pytest
+
+from shepherd_ros.core.loading import load_scenario
+from shepherd_ros.nodes.graph import describe
+
+pytest.importorskip("rclpy")
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PolygonStamped, PoseStamped, Twist
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Empty
+from visualization_msgs.msg import MarkerArray
+
+pytestmark = pytest.mark.xdist_group("graph")
+
+
+def moving(graph):
+    commands = graph.listen(Twist, "/dog/cmd_vel")
+    graph.until(lambda: commands and commands[-1].linear.x > 0.5)
+    return commands
+
+
+def stands_still(graph, commands):
+    return graph.until(lambda: commands[-15:] == [Twist()] * 15)
+
+
+def said(diagnostics, words):
+    return any(words in status.message for array in diagnostics for status in array.status)
+
+
+@pytest.mark.parametrize("scenario", ["demo", "trio"])
+def test_the_graph_pens_the_flock(launch, scenario):
+    result = launch(scenario).result()
+    assert (result["driver"], result["penned"], result["violations"]) == ("ros2", 30, 0)
+
+
+def test_the_public_topics_and_services(launch):
+    graph = launch("demo", "--speed", "3")
+    commands, diagnostics = moving(graph), graph.listen(DiagnosticArray, "/diagnostics")
+    tracks, detections = (
+        graph.listen(PointCloud2, f"/dog/{t}") for t in ("flock/tracks", "detections")
+    )
+    hulls, markers = (
+        graph.listen(PolygonStamped, "/dog/flock/hull"),
+        graph.listen(MarkerArray, "/dog/markers"),
+    )
+    graph.until(lambda: tracks and detections and hulls and markers)
+    assert [field.name for field in tracks[-1].fields] == ["x", "y", "z", "vx", "vy", "id"]
+    assert [field.name for field in detections[-1].fields] == ["x", "y", "z", "kind"]
+    assert tracks[-1].width > 10 and len(hulls[-1].polygon.points) > 3
+    assert [p.node_name for p in graph.node.get_publishers_info_by_topic("/dog/cmd_vel")] == [
+        "gate"
+    ]
+
+    estop = graph.node.create_publisher(Empty, "/shepherd/estop", 1)
+    graph.until(estop.get_subscription_count)
+    estop.publish(Empty())
+    assert stands_still(graph, commands)
+    assert graph.until(lambda: said(diagnostics, "stopped: e-stop"))
+    assert not graph.call("/dog/start").success
+    assert graph.call("/dog/clear_estop").message == "stopped: paused"
+    commands.clear()
+    graph.until(lambda: len(commands) > 15)
+    assert all(command == Twist() for command in commands)
+    assert graph.call("/dog/start").success
+    graph.until(lambda: commands[-1] != Twist())
+
+    goals, goal = graph.node.create_publisher(PoseStamped, "/shepherd/goal", 1), PoseStamped()
+    goal.pose.position.x, goal.pose.position.y = 97.0, 60.0
+    graph.until(goals.get_subscription_count)
+    goals.publish(goal)
+    assert graph.until(lambda: said(diagnostics, "holding"))
+
+
+def test_a_frozen_node_stops_the_robot(launch):
+    graph = launch("demo", "--set", "sensors=positions", "--speed", "3")
+    commands, diagnostics = moving(graph), graph.listen(DiagnosticArray, "/diagnostics")
+    perception = graph.child("perception")
+    os.kill(perception, signal.SIGSTOP)
+    try:
+        assert stands_still(graph, commands)
+        assert graph.until(lambda: said(diagnostics, "stopped: no perception for"))
+    finally:
+        os.kill(perception, signal.SIGCONT)
+    graph.until(lambda: commands[-1] != Twist())
+
+
+@pytest.mark.parametrize(("how", "status"), [("ctrl-c", 130), ("launcher", -9), ("planner", 1)])
+def test_however_it_ends_a_stop_is_sent_and_nothing_is_left(launch, how, status):
+    graph = launch("demo", "--set", "robots.0.profile=quadruped-planar", "--speed", "1")
+    commands, nodes = moving(graph), list(graph.children().values())
+    if how == "ctrl-c":
+        os.killpg(graph.process.pid, signal.SIGINT)
+    else:
+        os.kill(graph.process.pid if how == "launcher" else graph.child(how), signal.SIGKILL)
+    assert len(nodes) == 5 and graph.all_end(nodes)
+    assert graph.until(lambda: commands[-1] == Twist())
+    graph.result()
+    assert graph.process.returncode == status
+
+
+def test_a_simulation_stays_on_this_host(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")
+    monkeypatch.setenv("ROS_STATIC_PEERS", "robot.invalid")
+    environment = describe(load_scenario("demo"), tmp_path, None, 0.0).environment
+    assert environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+    assert "ROS_STATIC_PEERS" not in environment
+    assert int(environment["ROS_DOMAIN_ID"]) > 0
+
+
+def test_the_launch_file_runs_the_same_graph(tmp_path):
+    pytest.importorskip("launch_ros", reason="needs a sourced ROS 2, with this package built")
+    arguments = ["scenario:=trio", "set:=time_limit=5;flock.count=12", f"out:={tmp_path}/run"]
+    subprocess.run(["ros2", "launch", "shepherd_ros", "sim.launch.py", *arguments], timeout=300)
+    assert '"total": 12' in (tmp_path / "run" / "result.json").read_text()

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+
+from shepherd_ros.core.geometry import Region, Walls
+from shepherd_ros.core.values import Cloud, Pose
+from shepherd_ros.perception.perception import Perception
+from shepherd_ros.perception.shape import flock_shape
+from shepherd_ros.perception.tracker import Tracker
+
+WEST = Region([(-50, -50), (5, -50), (5, 50), (-50, 50)])
+
+
+def show(tracker, t, points, view=None, error=0.2):
+    points = np.array(points, dtype=float).reshape(-1, 2)
+    tracker.update(t, points, np.full(len(points), error), view)
+    return tracker.tracks()
+
+
+@pytest.mark.parametrize("noise", [0.0, 0.15])
+@pytest.mark.parametrize("stride", [1, 2])
+def test_the_count_holds_on_real_drives(real_data, noise, stride):
+    rng = np.random.default_rng(7)
+    for path in sorted((real_data / "real-drives").glob("*.csv")):
+        frames = np.loadtxt(path, delimiter=",", skiprows=1, usecols=(3, 4)).reshape(-1, 16, 2)
+        tracker, counts = Tracker(), []
+        for index in range(0, len(frames), stride):
+            seen = rng.permutation(frames[index, :14][rng.random(14) > 0.1])
+            counts.append(len(show(tracker, index / 10, seen + rng.normal(0, noise, seen.shape))))
+        assert np.mean(np.abs(np.array(counts) - 14) <= 1) >= 0.95, path.name
+
+
+@pytest.mark.parametrize("count", [20, 900])
+def test_a_walking_mob_keeps_its_count_and_gives_its_velocity(count):
+    rng = np.random.default_rng(0)
+    mob = 1.2 * np.column_stack(np.divmod(np.arange(count), 30))
+    tracker = Tracker()
+    for tick in range(50):
+        seen = rng.permutation(mob + np.array([0.16 * tick, 0]))[: round(0.9 * count)]
+        tracks = show(tracker, tick / 5, seen + rng.normal(0, 0.15, seen.shape))
+    assert len(tracks) == pytest.approx(count, rel=0.02, abs=1)
+    assert tracks.velocities.mean(axis=0) == pytest.approx([0.8, 0], abs=0.1)
+
+
+def test_out_of_sight_is_remembered_and_seen_absent_is_forgotten():
+    tracker = Tracker()
+    for tick in range(10):
+        show(tracker, tick / 5, [(0, 0), (30, 0)])
+    for tick in range(10, 600):
+        tracks = show(tracker, tick / 5, [], WEST)
+    assert tracks.positions.round().tolist() == [[30, 0]]
+
+
+def test_a_remembered_animal_does_not_coast_through_a_wall():
+    tracker = Tracker(Walls([(8, -9, 8, 9, 1.1)]))
+    for tick in range(100):
+        tracks = show(tracker, tick / 5, [(0.4 * tick, 0)] if tick < 17 else [], WEST)
+    assert 6 < tracks.positions[0, 0] < 8
+
+
+def test_a_coarse_sensor_adds_only_what_the_sharp_one_cannot_see():
+    tracker = Tracker()
+    for tick in range(10):
+        show(tracker, tick / 5, [(0, 0)], WEST)
+        tracks = show(tracker, tick / 5, [(2, 1), (30, 0)], error=2.0)
+    assert tracks.positions.round(1).tolist() == [[0, 0], [30, 0]]
+
+
+def test_no_scene_is_given_while_one_sensor_is_silent(mission):
+    perception = Perception(mission())
+    perception.locate(Pose(5.0, 60.0, 50.0))
+    perception.read(Cloud(5.0, np.array([[3.0, 0, -0.75]]), np.zeros(1)))
+    assert perception.scene() is None
+    assert perception.silences(5.1) == ["no camera yet"]
+
+
+def test_the_flocks_shape():
+    positions = np.array([(0, 0), (4, 0), (4, 3), (0, 3), (2, 1), (40, 0)], dtype=float)
+    shape = flock_shape(positions, np.tile([0.0, 1.0], (6, 1)))
+    assert (shape.hull_area, len(shape.hull)) == (pytest.approx(66), 4)
+    assert shape.strays.tolist() == [False] * 5 + [True]
+    assert (shape.heading, shape.polarisation) == pytest.approx((np.pi / 2, 1))
+    in_line = flock_shape(positions[[0, 1, 5]], np.zeros((3, 2)))
+    assert (in_line.hull_area, len(in_line.hull), in_line.polarisation) == (0, 2, 0)

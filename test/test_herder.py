@@ -1,0 +1,90 @@
+from collections import deque
+
+import numpy as np
+import pytest
+
+from shepherd_ros import Drive, Herder, Pen
+from shepherd_ros.core.geometry import Walls, directions, norm, unit
+from shepherd_ros.sim.flocks.herd import Herd
+
+
+def work(herder, flight, home, walls=None, sight=np.inf):
+    """Someone else's simulator: other rules, with noise, misses and lag. True if they get home."""
+    rng = np.random.default_rng(3)
+    herd = Herd(rng.normal((60, 25), 4, (15, 2)), np.zeros(15), walls)
+    robot, commands = np.array([0.0, -20.0]), deque([(0.0, 0.0)] * 2)
+    rim = directions(np.linspace(0, 6.2, 20))
+    for tick in range(4000):
+        away = herd.positions - robot
+        seen = herd.positions[(rng.random(15) > 0.1) & (norm(away) < sight)]
+        visible = robot + sight * rim if np.isfinite(sight) else None
+        seen = seen + rng.normal(0, 0.15, seen.shape)
+        commands.append(herder.step(tick / 5, robot, seen, visible=visible))
+        assert norm(np.array(commands[-1])) <= 1.6 + 1e-9
+        robot = robot + 0.2 * np.array(commands.popleft())
+        fear = np.clip(1 - norm(away) / flight, 0, 1)[:, None]
+        apart = herd.positions[:, None] - herd.positions
+        elbow_room = (unit(apart) * np.clip(1.2 - norm(apart), 0, 1)[..., None]).sum(axis=1)
+        company = unit(-apart.sum(axis=1)) * min(0.5, 2 * fear.max())
+        herd.velocities[:] = 2.4 * fear * unit(away) + elbow_room + company
+        herd.move(0.2)
+        if home.holds(herd.positions).all():
+            return True
+    return False
+
+
+@pytest.mark.parametrize("flight", [6, 15, 35])
+def test_it_brings_home_animals_it_was_told_nothing_of(flight):
+    assert work(Herder(goal=(0, 0)), flight, Drive(centre=(0, 0), radius=10))
+
+
+def test_it_searches_and_then_pens():
+    pen = Pen(centre=(0, 0), size=(12, 12), mouth=5)
+    boundary = [(-30, -40), (100, -40), (100, 60), (-30, 60)]
+    herder = Herder(goal=(50, 50), boundary=boundary, expected_count=15)
+    herder.set_task(pen)
+    walls = Walls.joined([pen.walls, Walls.along(boundary, 1.1, closed=True)])
+    assert work(herder, 14, pen, walls, sight=30)
+
+
+def test_status_says_what_it_is_doing_and_how_many_are_missing():
+    herder = Herder(goal=(0, 0), expected_count=3)
+    herder.step(0, (30, 0), [])
+    assert (herder.status.state, herder.status.missing) == ("searching", 3)
+    herder.step(1, (30, 0), np.array([(50, 0), (51, 0)]), headings=[0, np.nan])
+    assert (herder.status.state, herder.status.missing) == ("driving", 1)
+
+
+def test_it_holds_a_flock_that_is_home():
+    herder = Herder(goal=(0, 0))
+    for t in range(100):
+        velocity = herder.step(t, (40, 0), [(1, 1), (2, 0)])
+    assert (herder.status.state, velocity) == ("holding", pytest.approx((0, 0)))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [(np.nan, (0, 0), []), (9, (np.inf, 0), []), (9, (0, 0), [(np.nan, 1)]), (1, (0, 0), [])],
+)
+def test_doubtful_input_stops_it_with_a_reason_and_does_no_lasting_harm(step):
+    herder = Herder(goal=(0, 0))
+    herder.step(5, (0, 0), [(40, 0)])
+    assert herder.step(*step) == (0, 0)
+    assert herder.status.state == "stopped"
+    assert any(herder.step(10, (0, 0), [(40, 0)]))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"goal": (1, 2, 3)},
+        {"goal": (np.nan, 0)},
+        {"max_speed": 0},
+        {"tactic": "fast"},
+        {"boundary": [(0, 0), (1, 1)]},
+        {"boundary": [(50, 50), (60, 50), (60, 60)]},
+    ],
+)
+def test_bad_arguments_are_value_errors(arguments):
+    with pytest.raises(ValueError, match=r"goal|max_speed|tactic|boundary"):
+        Herder(**{"goal": (0, 0), **arguments})
