@@ -53,6 +53,7 @@ def complete(scenario: Scenario, move_misfits: bool) -> Scenario:
         placed = robot.start and keep(_robot_problem(scenario, robot, robots, index))
         if not placed or (move_misfits and not ground.suits_robot(scenario, robot.position[:2])):
             robot = replace(robot, start=ground.place_robot(scenario, robots))
+        _check_heights(scenario, robot, robots, index)
         robots.append(robot)
     return replace(scenario, robots=tuple(robots))
 
@@ -92,6 +93,16 @@ def _robot_problem(scenario: Scenario, robot: Robot, others: list[Robot], index:
         if math.dist(other.position, position) < safety.robot_distance:
             return f"{key}: it is within safety.robot_distance of {other.name!r}"
     return None
+
+
+def _check_heights(scenario: Scenario, robot: Robot, others: list[Robot], index: int) -> None:
+    for other in others:
+        flying = robot.model.flies and other.model.flies
+        if flying and abs(robot.position[2] - other.position[2]) <= scenario.safety.robot_distance:
+            raise InputError(
+                f"robots.{index}.height: it must differ from that of {other.name!r} by more than "
+                "safety.robot_distance, since quadcopters cannot see each other"
+            )
 
 
 def _rounded(point: Array) -> Point:

@@ -1,4 +1,5 @@
 import csv
+import re
 
 import numpy as np
 import pytest
@@ -28,7 +29,7 @@ def analysed(shepherd, tmp_path, text, *options):
         CLEAN.replace(",", "\t"),
         "Trial 5, north field\n\n" + CLEAN.replace("\n", "\n,,,,\n"),
         CLEAN.replace("t,id,kind,x,y", "Time (s), ID, Kind, X [m], Y [m]"),
-        "".join(line + "\n" for line in CLEAN.replace("kind,", "").replace("sheep,", "").split() if "dog" not in line),
+        re.sub(r"kind,|sheep,|.*dog.*", "", CLEAN),
         "\n".join([CLEAN.split()[0], *CLEAN.split()[:0:-1], CLEAN.split()[1]]),
         CLEAN.replace("\n0.", "\n2026-03-01T10:00:00."),
         CLEAN + "0.5,5,sheep,NA,\n",

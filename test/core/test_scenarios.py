@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -52,6 +54,10 @@ def test_headline_flocks_start_far_off_and_out_of_range_in_half_the_seeds(name):
         ("robots.0.start=[-5, 0]", ["robots.0.start"]),
         ("robots.0.name=a/b", ["robots.0.name"]),
         ("robots.0.height=9", ["robots.0", "quadcopter"]),
+        (
+            "robots=[{name: a, profile: quadcopter}, {name: b, profile: quadcopter}]",
+            ["robots.1.height", "'a'"],
+        ),
         ("robots.3.name=x", ["robots.3", "index"]),
         ("paddock.boundary=[[0,0],[99,99],[99,0],[0,99]]", ["paddock.boundary", "crosses"]),
         ("version=2", ["version"]),
@@ -123,3 +129,9 @@ def test_any_value_loads_or_is_refused(key, value):
         assert load_scenario("demo", [f"{key}={value}"]).robots
     except InputError as error:
         assert "demo.yaml" in str(error)
+
+
+def test_the_documented_example_loads(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "scenarios.md").read_text()
+    (tmp_path / "example.yaml").write_text(page.split("```yaml")[1].split("```")[0])
+    assert len(load_scenario(str(tmp_path / "example.yaml")).robots) == 2
