@@ -41,7 +41,7 @@ class Pipeline:
     def __init__(self, mission: Mission) -> None:
         self.perception = Perception(mission)
         self.planner = build_planner(mission)
-        self.controller = Controller(mission.profile)
+        self.controller = Controller(mission.profile, mission.paddock.terrain)
         self.gate = SafetyGate(mission)
         self.scene: Scene | None = None
         self.plan: Plan | None = None

@@ -4,6 +4,7 @@ import math
 
 from shepherd_ros.core.geometry import clamp, rotate, wrap
 from shepherd_ros.core.profile import Limits, Profile
+from shepherd_ros.core.terrain import Terrain
 from shepherd_ros.core.values import Command, Plan, Pose
 
 _TURN_GAIN = 1.8  # 1/s
@@ -26,8 +27,8 @@ def share_within(limits: Limits, forward: float, left: float) -> float:
 class Controller:
     """Faces the plan's focus, which keeps the flock in view, unless that would slow the robot."""
 
-    def __init__(self, profile: Profile) -> None:
-        self._profile = profile
+    def __init__(self, profile: Profile, terrain: Terrain | None = None) -> None:
+        self._profile, self._terrain = profile, terrain
         self._travelling = False
 
     def step(self, pose: Pose, plan: Plan) -> Command:
@@ -37,7 +38,10 @@ class Controller:
         up = 0.0
         if self._profile.height:
             shortfall = self._profile.height - pose.z
-            up = clamp(_HEIGHT_GAIN * shortfall, -limits.climb, limits.climb)
+            up = _HEIGHT_GAIN * shortfall
+            if self._terrain:  # climbs with the ground, and does not wait to find itself low
+                up += float(self._terrain.gradient(pose.position[None])[0] @ (pose.vx, pose.vy))
+            up = clamp(up, -limits.climb, limits.climb)
             if shortfall > _CLIMB_FIRST:
                 east = north = 0.0
 

@@ -17,7 +17,7 @@ _BRAKING_SHARE = 0.7  # of the stated acceleration
 _CLOCK_TOLERANCE = 0.25  # s by which a stamp may be ahead of our clock
 _REMEMBERED_FOR = 3.0  # s for which something unseen is still kept clear of
 _FASTEST_CHARGE = 4.0  # m/s
-_OVERSPEED = 0.2  # m/s
+_OVERSPEED = 0.12  # m/s
 _SLIDES = 3
 
 
@@ -34,6 +34,8 @@ class _Hazard(NamedTuple):
     north: float
     allowed: float
     name: str
+    #: The closing speed beyond which the robot must brake and do nothing else.
+    tolerated: float
 
 
 class SafetyGate:
@@ -41,9 +43,11 @@ class SafetyGate:
         self._safety, self._profile = mission.safety, mission.profile
         self._site = mission.site.at_height(mission.profile.height or 0.0)
         limits = mission.profile.limits
-        delay = limits.lag + 2 / mission.profile.control_rate
+        self._delay = limits.lag + 2 / mission.profile.control_rate
         # A stopping robot slides on in a straight line for at most its speed times this.
-        self._braking_time = delay + limits.forward / (2 * _BRAKING_SHARE * limits.acceleration)
+        self._braking_time = self._delay + limits.forward / (
+            2 * _BRAKING_SHARE * limits.acceleration
+        )
         self._stopping_distance = limits.forward * self._braking_time
         #: Until its first start, nothing at all is to be sent to the robot.
         self.enabled = False
@@ -108,10 +112,11 @@ class SafetyGate:
 
     def _hazards(self, offsets: Array, gaps: Array, rooms: Array, name: str) -> list[_Hazard]:
         near = (rooms < self._stopping_distance).nonzero()[0]
+        speeds = (rooms[near] / self._braking_time).tolist()
         toward = (offsets[near] / np.maximum(gaps[near, None], 1e-9)).tolist()
         return [
-            _Hazard(east, north, max(room, 0.0) / self._braking_time, name)
-            for (east, north), room in zip(toward, rooms[near].tolist(), strict=True)
+            _Hazard(east, north, max(speed, 0.0), name, max(speed + _OVERSPEED, 0.02))
+            for (east, north), speed in zip(toward, speeds, strict=True)
         ]
 
     def _fence_hazards(self, pose: Pose) -> list[_Hazard] | None:
@@ -148,32 +153,31 @@ class SafetyGate:
         share = share_within(limits, forward, left)
         reason = "slowed to its speed limit" if share < 0.999 else ""
         forward, left = forward * share, left * share
+        turn = clamp(command.turn, -limits.turn_rate, limits.turn_rate)
         if hazards:
             yaw = pose.yaw + pose.yaw_rate * limits.lag
             east, north, name = _slide_past(*rotate(forward, left, yaw), hazards)
-            excess, worst = _worst(pose.vx, pose.vy, hazards)
-            if excess > _OVERSPEED:  # all of its grip is needed for braking, and none for swerving
-                east, north, name = 0.0, 0.0, worst.name
+            for hazard in hazards:
+                if pose.vx * hazard.east + pose.vy * hazard.north > hazard.tolerated:
+                    east, north, name = 0.0, 0.0, hazard.name
+            # A body-frame command swings round with the robot, so close by it must turn gently.
+            leeway = (min(hazard.allowed for hazard in hazards) + _OVERSPEED) / self._delay
+            speed = max(math.hypot(east, north), math.hypot(pose.vx, pose.vy), 1e-9)
+            turn = clamp(turn, -leeway / speed, leeway / speed)
             if name:
                 reason = f"keeping clear of {name}"
                 forward, left = rotate(east, north, -yaw)
                 share = share_within(limits, forward, left)
                 forward, left = forward * share, left * share
         up = clamp(command.up, -limits.climb, limits.climb)
-        turn = clamp(command.turn, -limits.turn_rate, limits.turn_rate)
         return Verdict(Command(now, forward, left, up, turn), reason)
-
-
-def _worst(east: float, north: float, hazards: list[_Hazard]) -> tuple[float, _Hazard]:
-    """The most by which a velocity closes too fast on a hazard, and on which."""
-    return max((east * h.east + north * h.north - h.allowed, h) for h in hazards)
 
 
 def _slide_past(east: float, north: float, hazards: list[_Hazard]) -> tuple[float, float, str]:
     """A nearby velocity that closes on no hazard too fast, and the name of the one in the way."""
     name = ""
     for _ in range(_SLIDES):
-        excess, worst = _worst(east, north, hazards)
+        excess, worst = max((east * h.east + north * h.north - h.allowed, h) for h in hazards)
         if excess <= 1e-9:
             return east, north, name
         east, north, name = east - excess * worst.east, north - excess * worst.north, worst.name

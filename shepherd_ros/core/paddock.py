@@ -13,6 +13,7 @@ from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.geometry import Array, Region, Walls
 from shepherd_ros.core.schema import Length, Point, Range
 from shepherd_ros.core.tasks import Pen
+from shepherd_ros.core.terrain import Terrain
 
 MAX_CORNERS = 5000
 MAX_EXTENT = 5000.0  # m
@@ -90,6 +91,7 @@ class Paddock:
     obstacles: tuple[Obstacle, ...] = ()
     fences: tuple[Fence, ...] = ()
     origin: Origin | None = None
+    terrain: Terrain | None = None
 
     def __post_init__(self) -> None:
         check_polygon(self.boundary, "boundary")
@@ -105,7 +107,7 @@ class Paddock:
         if pen:
             parts.append(pen.walls)
         fence_height = self.fence_height if self.fenced else 0.0
-        return Site(self.boundary, self.obstacles, Walls.joined(parts), fence_height)
+        return Site(self.boundary, self.obstacles, Walls.joined(parts), fence_height, self.terrain)
 
 
 class Site:
@@ -117,7 +119,9 @@ class Site:
         obstacles: Sequence[Obstacle] = (),
         fences: Walls | None = None,
         outer_fence_height: float = 0.0,
+        terrain: Terrain | None = None,
     ) -> None:
+        self.terrain = terrain
         self.boundary = None if boundary is None else Region(boundary)
         self.obstacles = tuple(obstacles)
         self.fences = fences or Walls()

@@ -92,6 +92,10 @@ class Scenario:
             return documents.load(Breed, documents.locate(breed, "breeds"))
         return breed
 
+    def flattened(self) -> "Scenario":
+        """For the built-in simulator, which has no hills."""
+        return replace(self, paddock=replace(self.paddock, terrain=None))
+
     def mission(self, robot: Robot) -> Mission:
         return Mission(
             paddock=self.paddock,

@@ -18,6 +18,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from shepherd_ros.core import documents
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.mission import Mission
+from shepherd_ros.core.terrain import above_ground
 from shepherd_ros.core.values import Pose
 from shepherd_ros.messages.common import Fields, header
 from shepherd_ros.messages.motion import decode_odometry
@@ -99,7 +100,7 @@ class StageNode(ShepherdNode):
         return float(self.get_clock().now().nanoseconds * 1e-9)
 
     def _on_odometry(self, message: Odometry) -> None:
-        self.pose = decode_odometry(message)
+        self.pose = above_ground(self.mission.paddock.terrain, decode_odometry(message))
         self.located(self.pose)
 
     def located(self, pose: Pose) -> None:

@@ -11,7 +11,7 @@ from shepherd_ros.nodes.base import LATEST, OK, WARN, Outlet, StageNode
 class ControllerNode(StageNode):
     def __init__(self) -> None:
         super().__init__("controller")
-        self._controller = Controller(self.mission.profile)
+        self._controller = Controller(self.mission.profile, self.mission.paddock.terrain)
         self._velocity: TwistStamped | None = None
         self._focus: PointStamped | None = None
         self._commands = Outlet(self, TwistStamped, "cmd_vel_raw")

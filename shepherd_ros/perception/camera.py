@@ -36,7 +36,7 @@ class CameraDetector:
         self._undistort = Undistorter()
 
     def detect(self, image: Image, pose: Pose) -> Detections:
-        projection = Projection(self._camera, image.lens, pose)
+        projection = Projection(self._camera, image.lens, pose, self._site.terrain)
         eye = projection.eye
         blue, green, red = cv2.split(self._undistort(image))
         coats, wraps = _coats(blue, green, red), _wraps(green, red)
@@ -69,9 +69,7 @@ class CameraDetector:
         extent = projection.to_ground(box, back, self._camera.range + body.length)
         corner, cell = extent.min(axis=0) - body.length, body.width / _CELLS_PER_WIDTH
         size = np.ceil((extent.max(axis=0) + body.length - corner) / cell).astype(int)
-        to_image = projection.from_plan(corner, cell, back)
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        plan = cv2.warpPerspective(brightness, to_image, tuple(size.tolist()), flags=flags)
+        plan = projection.plan_view(brightness, corner, size, cell, back)
 
         hills = cv2.GaussianBlur(plan.astype(np.float32), (9, 9), 0.3 * _CELLS_PER_WIDTH)
         highest_near = cv2.dilate(hills, np.ones((5, 5), np.uint8))
@@ -82,9 +80,7 @@ class CameraDetector:
         levels = hills[tops[:, 1], tops[:, 0]]
         # Blurring dims what is much narrower than a body: heads, legs and specks.
         broad = levels > 0.72 * cv2.dilate(plan, np.ones((9, 9), np.uint8))[tops[:, 1], tops[:, 0]]
-        in_front = tops @ to_image[2, :2] + to_image[2, 2] > 0
-        kept = broad & in_front
-        return _thinned(tops[kept] * cell + corner, levels[kept], 0.85 * body.width)
+        return _thinned(tops[broad] * cell + corner, levels[broad], 0.85 * body.width)
 
     def _from_the_side(
         self, mask: Array, depth: float, image: Image, projection: Projection

@@ -14,15 +14,13 @@ _BEND_TOLERANCE = 0.035  # change of gradient between one ring and the next
 _STEEPEST = 0.4
 
 
-def heights_above_ground(offsets: Array, heights: Array, gradient: Array) -> Array:
+def heights_above_ground(offsets: Array, heights: Array) -> Array:
     """Walks outward along each sector, following the lowest returns while they stay ground-like.
 
-    `offsets` are level offsets from the sensor, `heights` are above the ground under the robot,
-    and `gradient` is the ground's rise to the east and north there.
+    `offsets` are level offsets from the sensor, and `heights` are above where the ground was
+    expected to be. It follows ground that departs from that by a few degrees.
     """
     ranges = np.sqrt(offsets[:, 0] ** 2 + offsets[:, 1] ** 2)
-    # Taking the robot's own slope out leaves ground that starts level in every direction.
-    heights = heights - offsets @ gradient.astype(offsets.dtype)
     turns = np.arctan2(offsets[:, 1], offsets[:, 0]) + np.float32(math.pi)
     sectors = np.minimum((turns * np.float32(_SECTORS / math.tau)).astype(np.int32), _SECTORS - 1)
     rings = (np.log(np.maximum(ranges / _FIRST_RING, 1.0)) / math.log(_RING_GROWTH)).astype(

@@ -77,15 +77,20 @@ class LidarDetector:
             if not len(points):
                 return np.empty((0, 2)), np.empty(0)
             turned = (to_map.astype(points.dtype) @ points.T).T
-            up = to_map[:, 2]
-            # A walking robot's body lies along the ground; a flying one's says nothing of it.
-            gradient = -up[:2] / up[2] if pose.z < 0.5 else np.zeros(2)
-            heights = heights_above_ground(turned[:, :2], turned[:, 2] + float(origin[2]), gradient)
+            rise = self._expected_rise(turned[:, :2], pose, origin, to_map[:, 2])
+            heights = heights_above_ground(turned[:, :2], turned[:, 2] + origin[2] - rise)
             standing = (heights > 0.4 * self._body.height) & (heights < 1.5 * self._body.height)
             offsets, intensities = turned[standing, :2].astype(float), intensities[standing]
         ranges = norm(offsets)
         usable = (ranges > _OWN_BODY) & (ranges <= self._lidar.range)
         return offsets[usable], intensities[usable]
+
+    def _expected_rise(self, offsets: Array, pose: Pose, origin: Array, up: Array) -> Array:
+        """Of the ground, from under the robot to under each return."""
+        if terrain := self._site.terrain:
+            return terrain.height(offsets + origin[:2]) - terrain.height(pose.position[None])
+        # A walking robot's body lies along the ground; a flying one's says nothing of it.
+        return offsets @ (-up[:2] / up[2] if pose.z < 0.5 else np.zeros(2))
 
 
 def _teammates(bright: Array) -> Array:
@@ -129,13 +134,13 @@ def split_into_animals(nearest: Array, body: BodySize) -> Array:
     # Seen end on, the centre is farther behind the face than when seen side on.
     depths = np.interp(breadths, (body.width, body.length), (0.36 * body.length, 0.4 * body.width))
     centres = faces + unit(faces) * np.reshape(depths, (-1, 1))
-    return _without_fragments(centres, breadths, body)
+    return _without_fragments(centres, faces, breadths, body)
 
 
-def _without_fragments(centres: Array, breadths: Array, body: BodySize) -> Array:
+def _without_fragments(centres: Array, faces: Array, breadths: Array, body: BodySize) -> Array:
     """A head, or a sliver past a nearer animal, is not another animal beside its own body."""
     order = np.argsort(-breadths)
-    centres, breadths = centres[order], breadths[order]
-    room = np.where(breadths < 0.6 * body.width, 0.7 * body.length, 0.8 * body.width)
-    crowded = np.tril(norm(centres[:, None] - centres) < room[:, None], -1)
-    return centres[~crowded.any(axis=1)]
+    centres, faces, slight = centres[order], faces[order], breadths[order] < 0.65 * body.width
+    crowded = norm(centres[:, None] - centres) < 0.8 * body.width
+    crowded[slight] |= norm(faces[slight, None] - centres) < 0.75 * body.length
+    return centres[~np.tril(crowded, -1).any(axis=1)]

@@ -6,16 +6,28 @@ import numpy as np
 from shepherd_ros.core.frames import camera_frame
 from shepherd_ros.core.geometry import Array, norm
 from shepherd_ros.core.profile import Camera
+from shepherd_ros.core.terrain import Terrain, ground_height
 from shepherd_ros.core.values import Image, Lens, Pose
 
 
-class Projection:
-    """For an undistorted image, over ground that is level under the robot."""
+_MARCHING_STEPS = np.linspace(0, 1, 40)
+_COARSE = 8  # plan cells between the points that are projected exactly
+_NEAREST = 0.05  # m in front of the lens
 
-    def __init__(self, camera: Camera, lens: Lens, pose: Pose) -> None:
+
+class Projection:
+    """For an undistorted image. Heights are measured from the ground under the robot."""
+
+    def __init__(
+        self, camera: Camera, lens: Lens, pose: Pose, terrain: Terrain | None = None
+    ) -> None:
         self.eye, to_map = camera_frame(pose, camera)
         self._to_rays = to_map @ np.linalg.inv(lens.matrix)
         self._to_pixels = lens.matrix @ to_map.T
+        self._terrain, self._datum = terrain, ground_height(terrain, pose.position[None])
+
+    def _ground(self, points: Array) -> Array:
+        return ground_height(self._terrain, points) - self._datum
 
     def rays(self, pixels: Array) -> Array:
         return pixels @ self._to_rays[:, :2].T + self._to_rays[:, 2]
@@ -23,14 +35,31 @@ class Projection:
     def to_ground(self, pixels: Array, height: float, reach: float) -> Array:
         """Where each pixel's ray comes down to `height`, or its point at `reach` if farther."""
         rays = self.rays(pixels)
-        lengths = (self.eye[2] - height) / np.maximum(-rays[:, 2], 1e-9)
-        lengths = np.minimum(lengths, reach / np.maximum(norm(rays), 1e-9))
-        return self.eye[:2] + rays[:, :2] * lengths[:, None]
+        longest = np.minimum(reach / np.maximum(norm(rays), 1e-9), reach + 2 * self.eye[2])
+        along = self.eye + rays[:, None] * (longest[:, None] * _MARCHING_STEPS)[..., None]
+        air = (
+            along[..., 2]
+            - height
+            - self._ground(along[..., :2].reshape(-1, 2)).reshape(along.shape[:2])
+        )
+        every, last = np.arange(len(rays)), np.maximum((air <= 0).argmax(axis=1) - 1, 0)
+        before, after = air[every, last], air[every, last + 1]
+        share = (last + before / np.maximum(before - after, 1e-9)) * _MARCHING_STEPS[1]
+        share = np.where((air <= 0).any(axis=1), share.clip(0, 1), 1.0)
+        return self.eye[:2] + rays[:, :2] * (longest * share)[:, None]
 
-    def from_plan(self, corner: Array, cell: float, height: float) -> Array:
-        """The homography to the image from a plan at `height`, with `corner` as its first cell."""
-        first = np.array([*corner, height]) - self.eye
-        return self._to_pixels @ np.column_stack([(cell, 0, 0), (0, cell, 0), first])
+    def plan_view(
+        self, image: Array, corner: Array, size: Array, cell: float, height: float
+    ) -> Array:
+        """The image redrawn from straight above, as if all in it were `height` off the ground."""
+        across, down = (np.arange(n) * _COARSE + (_COARSE - 1) / 2 for n in size // _COARSE + 1)
+        points = corner + cell * np.stack(np.meshgrid(across, down), axis=-1).reshape(-1, 2)
+        places = np.column_stack([points, self._ground(points) + height])
+        seen = (places - self.eye) @ self._to_pixels.T
+        pixels = (seen[:, :2] / np.maximum(seen[:, 2:], _NEAREST)).astype(np.float32)
+        coarse = pixels.reshape(len(down), len(across), 2)
+        fine = cv2.resize(coarse, None, fx=_COARSE, fy=_COARSE, interpolation=cv2.INTER_LINEAR)
+        return cv2.remap(image, fine, None, cv2.INTER_LINEAR)
 
 
 class Undistorter:

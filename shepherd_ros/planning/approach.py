@@ -53,7 +53,7 @@ class Approach:
         return np.logical_or.reduce(self.site.limits.blocks(starts, ends).reshape(3, -1))
 
     def _in_the_way(self, position: Array, spot: Array, animals: Array, zone: float) -> bool:
-        if self.site.limits.between(position, spot):
+        if len(self.site.limits) and self._walled(position, spot[None])[0]:
             return True
         line = spot - position
         if not len(animals) or (length := math.hypot(*line)) < 2.0:

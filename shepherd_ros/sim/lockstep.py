@@ -12,6 +12,7 @@ from shepherd_ros.sim.world import World
 
 class Lockstep:
     def __init__(self, scenario: Scenario) -> None:
+        scenario = scenario.flattened()
         self.world = World(scenario)
         self.referee = Referee(scenario)
         self.pipelines = [Pipeline(scenario.mission(robot)) for robot in scenario.robots]

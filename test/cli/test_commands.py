@@ -75,7 +75,9 @@ def test_a_wheel_holds_all_that_the_demo_needs(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
         assert "shepherd_ros/analysis/report.html" in wheel.namelist()
-    script = "import shepherd_ros.core.documents as d; print(d.CONFIG); import shepherd_ros.__main__"
+    script = (
+        "import shepherd_ros.core.documents as d; print(d.CONFIG); import shepherd_ros.__main__"
+    )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
     command = [sys.executable, "-c", script, "check", "demo"]
     said = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)

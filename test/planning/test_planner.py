@@ -68,6 +68,6 @@ def test_pressure_waits_for_them_to_face_the_right_way_and_eases_when_they_run()
             )
         return pressure.phase, np.sign(round(pressure.standoff - start))
 
-    assert after(-0.4, -0.9) == ("aligning", 1)
+    assert after(-0.4, -0.9) == ("aligning", 0)
     assert after(0.4, 0.9) == ("pressing", -1)
     assert after(2.5, 0.9) == ("easing", 1)

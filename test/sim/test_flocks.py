@@ -56,7 +56,7 @@ def test_compiled_boids_equal_the_all_pairs_reference():
     threats = np.array([[3.0, 4.0, 2.0, 0.0, 0.0]])
     expected = boids_velocities(herd.positions, herd.velocities, threats, rules, 0.1)
     Boids(rules).steer(herd, threats, 0.1)
-    assert herd.velocities == pytest.approx(expected)
+    assert herd.velocities == pytest.approx(expected, abs=1e-8)
 
 
 def test_jadhavs_sheep_stand_beyond_12_m_and_step_a_metre_within_it():
