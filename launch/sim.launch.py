@@ -6,4 +6,4 @@ from shepherd_ros.nodes.ros_launch import launch_description
 
 
 def generate_launch_description() -> LaunchDescription:
-    return launch_description()
+    return launch_description("builtin")

@@ -15,8 +15,12 @@ from shepherd_ros.nodes import graph, supervisor
 
 @click.command()
 @run_options
-@click.option("--backend", type=click.Choice(["builtin"], case_sensitive=False), default="builtin")
-@click.option("--speed", default=0.0, help="At most this many times real time; 0 is no limit.")
+@click.option(
+    "--backend", type=click.Choice(graph.BACKENDS, case_sensitive=False), default="builtin"
+)
+@click.option(
+    "--speed", default=0.0, help="At most this many times real time (in Gazebo, 1 by default)."
+)
 def launch(as_json: bool, backend: str, speed: float, **options: Any) -> int:
     """Run SCENARIO as a ROS 2 graph.
 
@@ -26,11 +30,15 @@ def launch(as_json: bool, backend: str, speed: float, **options: Any) -> int:
         raise InputError(f"--speed: expected a number from 0 up, not {speed}")
     scenario, out = prepare_run(**options)
     if not find_spec("rclpy"):
+        if backend == "gazebo":
+            raise InputError(
+                "--backend gazebo needs rclpy: source ROS 2, or install the `ros` extra"
+            )
         click.echo("No rclpy here, so this runs in lockstep and not as a ROS 2 graph.", err=True)
         return conclude(run_in_lockstep(scenario, out) | {"driver": "lockstep"}, as_json)
 
     with tempfile.TemporaryDirectory(prefix="shepherd-") as folder:
-        described = graph.describe(scenario, Path(folder), out, speed)
+        described = graph.describe(scenario, Path(folder), out, speed, backend)
         click.echo(described.how_to_listen, err=True)
         ending = supervisor.run(described)
         result = json.loads(described.result.read_text()) if described.result.exists() else {}

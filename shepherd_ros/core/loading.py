@@ -74,6 +74,8 @@ def _with_files_inlined(scenario: Scenario, folder: Path) -> Scenario:
         flock = replace(scenario.flock, breed=resolve(scenario.flock.breed, Breed, "breeds"))
     robots = []
     for index, robot in enumerate(scenario.robots):
+        if robot.gazebo_model:
+            robot = replace(robot, gazebo_model=str((folder / robot.gazebo_model).resolve()))
         with blaming(f"robots.{index}.profile"):
             robots.append(replace(robot, profile=resolve(robot.profile, Profile, "robots")))
         with blaming(f"robots.{index}"):

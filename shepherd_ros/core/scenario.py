@@ -28,6 +28,8 @@ class Robot:
     yaw: Angle = 0.0
     #: Replaces the profile's working height: unlinked drones keep apart by height.
     height: Length | None = None
+    #: An SDF file to use in Gazebo in place of our model.
+    gazebo_model: str | None = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9]){0,39}", self.name):

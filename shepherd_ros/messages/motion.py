@@ -44,6 +44,20 @@ def decode_odometry(message: Any) -> Pose:
     return Pose(time_of(message), place.x, place.y, place.z, *attitude, vx, vy, twist.angular.z)
 
 
+def encode_fix(
+    t: float, robot: str, latitude: float, longitude: float, altitude: float, error: float
+) -> Fields:
+    return {
+        "header": header(t, base_frame(robot)),
+        "status": {"status": 2, "service": 1},  # GPS, corrected from the ground
+        "latitude": float(latitude),
+        "longitude": float(longitude),
+        "altitude": float(altitude),
+        "position_covariance": error**2 * np.eye(3).ravel(),
+        "position_covariance_type": 2,  # diagonal
+    }
+
+
 def encode_twist(command: Command) -> Fields:
     return {"linear": vector(*command[1:4]), "angular": vector(z=command.turn)}
 

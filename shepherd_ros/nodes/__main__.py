@@ -13,6 +13,8 @@ ROLES = {
     "controller": "ControllerNode",
     "gate": "GateNode",
     "world": "WorldNode",
+    "gazebo_world": "GazeboWorldNode",
+    "gazebo": "GazeboNode",
 }
 
 

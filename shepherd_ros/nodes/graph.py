@@ -3,7 +3,7 @@
 import os
 import random
 import socket
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,10 @@ import yaml
 from shepherd_ros.core import documents
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.scenario import Scenario
+from shepherd_ros.gazebo.installation import Installation
+from shepherd_ros.gazebo.topics import bridge_table
 
+BACKENDS = ("builtin", "gazebo")
 STAGES = ("perception", "planner", "controller", "gate")
 _DOMAINS = range(30, 100)  # their ports stay below Linux's ephemeral range
 _ROUTES_OFF_THIS_HOST = (
@@ -21,6 +24,7 @@ _ROUTES_OFF_THIS_HOST = (
     "FASTRTPS_DEFAULT_PROFILES_FILE",
     "FASTDDS_DEFAULT_PROFILES_FILE",
     "CYCLONEDDS_URI",
+    "GZ_RELAY",
 )
 
 
@@ -53,7 +57,9 @@ class Graph:
         return f"The graph is on this host only, in ROS_DOMAIN_ID={domain}."
 
 
-def describe(scenario: Scenario, folder: Path, out: Path | None, speed: float) -> Graph:
+def describe(
+    scenario: Scenario, folder: Path, out: Path | None, speed: float, backend: str = "builtin"
+) -> Graph:
     """Writes each node's files into `folder`. A robot's nodes get its mission, and no more."""
 
     def node(role: str, namespace: str, **parameters: Any) -> NodeSpec:
@@ -63,23 +69,49 @@ def describe(scenario: Scenario, folder: Path, out: Path | None, speed: float) -
         return NodeSpec(role, namespace, path)
 
     resolved, result = folder / "scenario.yaml", folder / "result.json"
-    documents.save(scenario, resolved)
     where = {
         "scenario": str(resolved),
         "result": str(result),
         "out": str(out.resolve()) if out else "",
     }
-    nodes = [node("world", "", speed=float(speed), **where)]
+    if backend == "gazebo":
+        scenario = replace(scenario, sensors="rendered")
+        nodes = [
+            node("gazebo_world", "", **where),
+            node("gazebo", "", **gazebo_files(scenario, folder, speed or 1.0)),
+        ]
+    else:
+        scenario = scenario.flattened()
+        nodes = [node("world", "", speed=float(speed), **where)]
+    documents.save(scenario, resolved)
     extras = {
         "perception": {"use_positions": scenario.sensors == "positions"},
         "gate": {"autostart": True},
     }
     for robot in scenario.robots:
-        mission = folder / f"{robot.name}.mission.yaml"
-        documents.save(scenario.mission(robot), mission)
-        shared = {"use_sim_time": True, "mission": str(mission)}
+        mission, path = scenario.mission(robot), folder / f"{robot.name}.mission.yaml"
+        if backend == "gazebo" and (
+            camera := mission.profile.camera
+        ):  # the bridge carries raw images
+            profile = replace(mission.profile, camera=replace(camera, compressed=False))
+            mission = replace(mission, profile=profile)
+        documents.save(mission, path)
+        shared = {"use_sim_time": True, "mission": str(path)}
         nodes += [node(role, robot.name, **shared, **extras.get(role, {})) for role in STAGES]
     return Graph(nodes, isolated_environment(), result)
+
+
+def gazebo_files(scenario: Scenario, folder: Path, speed: float) -> dict[str, Any]:
+    """Writes the world and the bridge table, and gives the parameters of the `gazebo` node."""
+    from shepherd_ros.gazebo.world import write_world  # slow to load, and seldom needed
+
+    Installation.find()
+    (folder / "bridge.yaml").write_text(yaml.safe_dump(bridge_table(scenario), sort_keys=False))
+    return {
+        "world": str(write_world(scenario, folder, speed)),
+        "bridge": str(folder / "bridge.yaml"),
+        "window": bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")),
+    }
 
 
 def isolated_environment() -> dict[str, str]:
@@ -94,6 +126,8 @@ def isolated_environment() -> dict[str, str]:
     return environment | {
         "ROS_DOMAIN_ID": domain,
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+        "GZ_IP": "127.0.0.1",
+        "GZ_PARTITION": environment.get("GZ_PARTITION") or f"shepherd{os.getpid()}",
         "SHEPHERD_LAUNCHER": str(os.getpid()),
         # The nodes are the parallelism; library thread pools would only fight over the cores.
         "OPENBLAS_NUM_THREADS": "1",

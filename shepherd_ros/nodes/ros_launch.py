@@ -23,19 +23,19 @@ _ARGUMENTS = {
     "paddock": ("", "A GeoJSON, KML, KMZ or .plan file, as FILE or FILE#NAME."),
     "set": ("", "KEY=VALUE changes to the scenario, separated by semicolons."),
     "out": ("", "A new folder for the run's pictures and tables."),
-    "speed": ("0", "Most times real time; 0 is no limit."),
+    "speed": ("0", "Most times real time. 0 is no limit, or in Gazebo real time."),
 }
 
 
-def launch_description() -> LaunchDescription:
+def launch_description(backend: str) -> LaunchDescription:
     declared = [
         DeclareLaunchArgument(name, default_value=default, description=description)
         for name, (default, description) in _ARGUMENTS.items()
     ]
-    return LaunchDescription([*declared, OpaqueFunction(function=_actions)])
+    return LaunchDescription([*declared, OpaqueFunction(function=_actions, args=[backend])])
 
 
-def _actions(context: LaunchContext) -> list[Any]:
+def _actions(context: LaunchContext, backend: str) -> list[Any]:
     given = context.launch_configurations
     settings = [setting for setting in given["set"].split(";") if setting.strip()]
     settings += [f"{key}={given[key]}" for key in ("seed", "tactic") if given[key]]
@@ -45,7 +45,7 @@ def _actions(context: LaunchContext) -> list[Any]:
     out = claim_folder(Path(given["out"]), overwrite=False) if given["out"] else None
     folder = tempfile.mkdtemp(prefix="shepherd-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    graph = describe(scenario, Path(folder), out, speed)
+    graph = describe(scenario, Path(folder), out, speed, backend)
     nodes = [
         Node(
             package="shepherd_ros",

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 
@@ -25,17 +26,17 @@ class SimulationNode(ShepherdNode):
         out = self.parameter("out", "", "A folder for the run's pictures and tables.")
         self.referee = Referee(self.scenario)
         self._witness = Witness(self.scenario, Path(out) if out else None)
-        self._said: dict[str, str] = {}
+        self.said: dict[str, str] = {}
         self._started: float | None = None
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         for status in message.status:
             worth_showing = status.level != OK or status.name.endswith("/planner")
-            self._said[status.name] = status.message if worth_showing else ""
+            self.said[status.name] = status.message if worth_showing else ""
 
     def _doing(self, robot: str) -> str:
-        said = (self._said.get(f"{robot}/{stage}") for stage in ("gate", "planner"))
+        said = (self.said.get(f"{robot}/{stage}") for stage in ("gate", "planner"))
         return next(filter(None, said), "starting")
 
     def score(self, t: float, herd: Herd, poses: Sequence[Pose]) -> None:
@@ -45,8 +46,11 @@ class SimulationNode(ShepherdNode):
             doing = [self._doing(robot.name) for robot in self.scenario.robots]
             self._witness.watch(self.referee.frame(herd, poses, doing))
 
+    def extra_results(self) -> dict[str, Any]:
+        return {}
+
     def close(self) -> None:
         if self._started:
-            result = self.referee.result(time.perf_counter() - self._started)
+            result = self.referee.result(time.perf_counter() - self._started) | self.extra_results()
             self._witness.finish(result)
             self._result_file.write_text(json.dumps(result))

@@ -5,7 +5,7 @@ import numpy as np
 from shepherd_ros.core.geometry import Array, norm
 from shepherd_ros.core.scenario import Scenario
 from shepherd_ros.core.values import Pose, Reading
-from shepherd_ros.sim.flocks.catalogue import build_flock
+from shepherd_ros.sim.flocks.catalogue import seeded_flock
 from shepherd_ros.sim.robot import SimulatedRobot
 from shepherd_ros.sim.sensors import shapes
 from shepherd_ros.sim.sensors.camera import SimulatedCamera
@@ -18,11 +18,8 @@ ODOMETRY_NOISE = (0.02, 0.02, 0.002)  # m, m and rad: as with an RTK fix
 
 class World:
     def __init__(self, scenario: Scenario) -> None:
-        # Separate streams: the animals of a seed are the same whatever senses them.
-        flock_rng, self._rng = map(
-            np.random.default_rng, np.random.SeedSequence(scenario.seed).spawn(2)
-        )
-        self.herd, self._model = build_flock(scenario, flock_rng)
+        self._rng = np.random.default_rng(np.random.SeedSequence(scenario.seed).spawn(2)[1])
+        self.herd, self._model = seeded_flock(scenario)
         self.robots = [SimulatedRobot(robot, scenario.site.solid) for robot in scenario.robots]
         self.t = 0.0
         self._steps = 0

@@ -9,7 +9,7 @@ from shepherd_ros.core import documents, schema
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.geometry import norm
 from shepherd_ros.core.loading import load_scenario
-from shepherd_ros.sim.flocks.catalogue import build_flock
+from shepherd_ros.sim.flocks.catalogue import seeded_flock
 
 SMALLEST = "paddock: {boundary: [[0, 0], [120, 0], [120, 80], [0, 80]]}\n"
 
@@ -26,7 +26,7 @@ def test_headline_flocks_start_far_off_and_out_of_range_in_half_the_seeds(name):
     hidden = 0
     for seed in range(1000, 1020):
         scenario = load_scenario(name, [f"seed={seed}"])
-        animals = build_flock(scenario, np.random.default_rng(seed))[0].positions
+        animals = seeded_flock(scenario)[0].positions
         assert scenario.pen.walls.clearance(animals).min() >= 60
         hidden += all(
             norm(animals - robot.start).min() > robot.model.sensor_range

@@ -17,6 +17,13 @@ from shepherd_ros.sim.flocks.strombom import StrombomFlock
 _ATTEMPTS = 200
 
 
+def seeded_flock(scenario: Scenario) -> tuple[Herd, FlockModel]:
+    """On a stream of its own, so that a seed's animals are the same whatever senses them."""
+    return build_flock(
+        scenario, np.random.default_rng(np.random.SeedSequence(scenario.seed).spawn(1)[0])
+    )
+
+
 def build_flock(scenario: Scenario, rng: np.random.Generator) -> tuple[Herd, FlockModel]:
     count, breed = scenario.flock.count, scenario.breed
     headings = rng.uniform(-math.pi, math.pi, count)

@@ -1,0 +1,1 @@
+"""Gazebo: the world, the bridge table, and what moves the bodies in it."""
