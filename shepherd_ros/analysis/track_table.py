@@ -32,6 +32,7 @@ _UNITS = {
     "x": ("m", "metres", "meters"),
     "y": ("m", "metres", "meters"),
 }
+_UNITS_ROW = {"", "-", *_UNITS["t"], *_UNITS["x"]}
 _TITLE = re.compile(r"#?\s*(.*?)\s*(?:[(\[]\s*(\w+)\s*[)\]]|_(s|ms|min|m|cm|mm|ft|px))?")
 ANIMAL_KINDS = (
     "animal", "sheep", "ewe", "lamb", "ram", "wether", "goat", "cattle", "cow", "calf", "bull",
@@ -77,7 +78,9 @@ def _read(lines: Iterator[str], animal_kinds: list[str]) -> TrackTable:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for row in reader:
         cells = [cell.strip() for cell in row]
-        if not any(cells) or cells[0].startswith("#") or cells == titles:
+        is_comment = cells and cells[0].startswith("# ")
+        is_units = not values and {cell.strip("()[]").lower() for cell in cells} <= _UNITS_ROW
+        if not any(cells) or is_comment or is_units or cells == titles:
             continue
         line, key = header_line + reader.line_num, ""
         try:
@@ -104,6 +107,8 @@ def _read(lines: Iterator[str], animal_kinds: list[str]) -> TrackTable:
             unplaced += 1
         else:
             values.extend((t, ids.setdefault(name, len(ids)), x, y, line))
+    if kinds.get("") and len(kinds) > 1:
+        raise InputError("kind: some rows have one and some do not; fill it in for all, or none")
     if not values:
         seen = f" (its kinds are {', '.join(kinds)})" if kinds else ""
         raise InputError(f"it holds no animal's position{seen}")
@@ -114,7 +119,7 @@ def _read(lines: Iterator[str], animal_kinds: list[str]) -> TrackTable:
 def _is_animal(kind: str, animal_kinds: list[str]) -> bool:
     if animal_kinds:
         return kind in animal_kinds
-    if not {kind, kind.removesuffix("s")} & {*ANIMAL_KINDS, *OTHER_KINDS}:
+    if kind and not {kind, kind.removesuffix("s")} & {*ANIMAL_KINDS, *OTHER_KINDS}:
         hint = suggest(kind, ANIMAL_KINDS + OTHER_KINDS)
         raise InputError(f"is {kind[:40]!r} one of the flock? Say with --animals KIND, or {hint}")
     return not {kind, kind.removesuffix("s")} & set(OTHER_KINDS)

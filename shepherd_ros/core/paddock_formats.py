@@ -15,11 +15,15 @@ import numpy as np
 from pyproj import CRS, Geod, Transformer
 from pyproj.exceptions import ProjError
 
-from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.errors import InputError, choose
 from shepherd_ros.core.geometry import Array
 
 MAX_BYTES = 20_000_000
 _NAME_KEYS = ("name", "paddockname", "fieldname", "paddock", "title", "paddockid", "fieldid", "id")
+_GEOJSON_TYPES = (
+    "FeatureCollection", "Feature", "GeometryCollection", "Polygon", "MultiPolygon", "LineString",
+    "MultiLineString", "Point", "MultiPoint",
+)  # fmt: skip
 _CIRCLE_CORNERS = 32
 
 
@@ -90,7 +94,7 @@ def _geojson_shapes(node: Any, name: str) -> Iterator[tuple[str, str, Any]]:
         return
     if not isinstance(node, dict) or "type" not in node:
         raise InputError("type: every GeoJSON object needs this key")
-    kind = str(node["type"]).lower()
+    kind = choose(str(node["type"]), _GEOJSON_TYPES, "GeoJSON type").lower()
     if kind == "feature":
         yield from _geojson_shapes(node.get("geometry"), _feature_name(node))
     elif kind in ("featurecollection", "geometrycollection"):

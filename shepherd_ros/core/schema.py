@@ -90,6 +90,8 @@ class _Builder:
             return self._sequence(arguments, given, key)
         if dataclasses.is_dataclass(hint):
             return self._record(hint, given, key)
+        if hint is str and given is None:
+            return ""
         if not isinstance(given, hint):
             raise _expected(key, {bool: "true or false", str: "text"}[hint], given)
         return given

@@ -15,9 +15,9 @@ from shepherd_ros.core.terrain import Terrain, ground_height
 
 TEXTURE_SPAN = 51.2  # m
 _SURROUNDINGS = 150.0  # m of ground beyond the boundary
-_MOST_GROUND_CELLS = 70  # across
+_MOST_GROUND_CELLS = 44  # across
 _PANEL = 3.0  # m between fence posts
-_TUFTS_PER_SQUARE_METRE, _MOST_TUFTS = 1.0, 20_000
+_TUFTS_PER_SQUARE_METRE, _MOST_TUFTS = 0.6, 10_000
 _UP = np.array([0.0, 0.0, 1.0])
 
 
@@ -177,9 +177,10 @@ def long_grass(site: Site, height: float, rng: np.random.Generator) -> Mesh:
     low, high = _bounds(site)
     count = min(_MOST_TUFTS, int(_TUFTS_PER_SQUARE_METRE * np.prod(high - low)))
     roots = rng.uniform(low, high, (count, 2))
-    half = directions(rng.uniform(0, math.tau, count)) * rng.uniform(0.08, 0.2, (count, 1))
+    half = directions(rng.uniform(0, math.tau, count)) * rng.uniform(0.06, 0.14, (count, 1))
     tips = _on_ground(
         site.terrain, roots + rng.normal(0, 0.05, (count, 2)), height * rng.uniform(0.6, 1, count)
     )
     corners = [_on_ground(site.terrain, roots - half), _on_ground(site.terrain, roots + half), tips]
-    return Mesh.of_triangles(np.stack(corners, axis=1), _UP)
+    blades = np.stack(corners, axis=1).reshape(-1, 3)
+    return Mesh(blades, np.tile(_UP, (len(blades), 1)), np.arange(len(blades)).reshape(-1, 3))

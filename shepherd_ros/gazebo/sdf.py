@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 
-def add(parent: Element, tag: str, **contents: Any) -> Element:
+def add(parent: Element, tag: str, /, **contents: Any) -> Element:
     """Keywords become children, and dictionaries nest. `name`, and `_x` for x, are attributes."""
     return _fill(SubElement(parent, tag), contents)
 

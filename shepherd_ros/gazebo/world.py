@@ -40,10 +40,11 @@ def write_world(scenario: Scenario, folder: Path, speed: float) -> Path:
     plugin(world, "scene-broadcaster", "SceneBroadcaster", dynamic_pose_hertz=rate)
     plugin(world, "sensors", "Sensors", render_engine="ogre2")
     sky = sdf.paint(SKY[::-1])["diffuse"]
-    add(world, "scene", ambient=(0.55, 0.55, 0.55, 1), background=sky, shadows=True, grid=False)
+    add(world, "scene", ambient=(0.8, 0.8, 0.8, 1), background=sky, shadows=True, grid=False)
     sun = {
         "direction": [-part for part in SUN],
-        "diffuse": (0.8, 0.8, 0.78, 1),
+        "diffuse": (1, 1, 0.98, 1),
+        "intensity": 1.25,
         "specular": (0, 0, 0, 1),
     }
     add(world, "light", name="sun", _type="directional", cast_shadows=True, **sun)
@@ -71,7 +72,7 @@ def _land(world: Element, scenario: Scenario, folder: Path, rng: np.random.Gener
         show(
             "long_grass",
             meshes.long_grass(site, site.terrain.grass, rng),
-            sdf.paint((96, 132, 56)),
+            sdf.paint((84, 122, 52)) | {"double_sided": True},
             False,
         )
     if len(walls := _fence_walls(scenario, site)):

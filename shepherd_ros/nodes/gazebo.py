@@ -22,6 +22,7 @@ from shepherd_ros.gazebo import relay
 from shepherd_ros.gazebo.installation import Installation
 from shepherd_ros.messages.common import vector
 from shepherd_ros.nodes.base import Outlet, ShepherdNode
+from shepherd_ros.nodes.pacing import Pacer
 
 _GRACE = 4.0  # s
 _OLDEST = 8  # Harmonic
@@ -34,6 +35,10 @@ class GazeboNode(ShepherdNode):
         self._world = self.file_parameter("world", "The SDF world.")
         self._table = self.file_parameter("bridge", "What to bridge, in ros_gz_bridge's format.")
         self._window = self.parameter("window", False, "Open Gazebo's window.")
+        self._robots = self.parameter(
+            "robots", "", "Whom to wait for, with spaces between."
+        ).split()
+        self._sensor_period = self.parameter("sensor_period", 0.2, "The slowest sensor's, in s.")
         self._gazebo = Installation.find()
         self._log = self._world.with_name("gazebo.log")
         self._processes: list[subprocess.Popen[bytes]] = []
@@ -48,8 +53,11 @@ class GazeboNode(ShepherdNode):
         needed = {"Gazebo": self._start(server), "the bridge": self._start_bridge(major)}
         if self._window:  # closing the window does not end the run
             self._start(self._gazebo.command("gz", "sim", "-g"))
+        pace = functools.partial(_signal_group, needed["Gazebo"])
+        pacer = Pacer(self, self._robots, self._sensor_period, pace)
         while not interrupted():
             executor.spin_once(timeout_sec=0.1)
+            pacer.step()
             for name, process in needed.items():
                 if process.poll() is not None and not interrupted():
                     raise InputError(
@@ -124,13 +132,18 @@ class GazeboNode(ShepherdNode):
     def close(self) -> None:
         for number in (signal.SIGTERM, signal.SIGKILL):
             for process in self._processes:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, number)
+                _signal_group(process, number)
+                _signal_group(process, signal.SIGCONT)
             for process in self._processes:
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     process.wait(_GRACE)
         if self._pump:
             self._pump.join(_GRACE)
+
+
+def _signal_group(process: "subprocess.Popen[bytes]", number: int) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, number)
 
 
 def _send(pipe: IO[bytes], value: object) -> None:

@@ -69,9 +69,9 @@ class _Driver:
         self.scene = decode_scene(message)
 
     def _on_truth(self, message: Odometry) -> None:
-        pose = motion.decode_odometry(message)
+        # Gazebo's own twist is a running mean, which lags, and which starts with a leap from zero.
+        pose = Pose(*motion.decode_odometry(message)[:7])
         if self.poses and (dt := pose.t - (last := self.poses[-1]).t) > 0:
-            # Gazebo's own twist is a running mean, which lags, and in a frame that has turned since.
             moved = (pose.x - last.x) / dt, (pose.y - last.y) / dt, wrap(pose.yaw - last.yaw) / dt
             pose = Pose(*pose[:7], *moved)
         self.poses.append(above_ground(self._terrain, pose))

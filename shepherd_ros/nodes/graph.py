@@ -110,6 +110,8 @@ def gazebo_files(scenario: Scenario, folder: Path, speed: float) -> dict[str, An
     return {
         "world": str(write_world(scenario, folder, speed)),
         "bridge": str(folder / "bridge.yaml"),
+        "robots": " ".join(robot.name for robot in scenario.robots),
+        "sensor_period": 1 / min(robot.model.sensor_rate for robot in scenario.robots),
         "window": bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")),
     }
 

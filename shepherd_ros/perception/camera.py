@@ -21,6 +21,7 @@ _FLANK = 0.52  # of an animal's height: how deep its body looks from the side
 _ROBOT_FLANK = 0.45  # m
 _SIDE_RANGE_ERROR = 0.25
 _BEARINGS = 180
+_CUBES = np.linspace(0, 1, 256, dtype=np.float32) ** 3
 _EDGE = np.linspace(0, 1, 6, endpoint=False)
 _BORDER = np.column_stack(
     [
@@ -71,16 +72,17 @@ class CameraDetector:
         size = np.ceil((extent.max(axis=0) + body.length - corner) / cell).astype(int)
         plan = projection.plan_view(brightness, corner, size, cell, back)
 
-        hills = cv2.GaussianBlur(plan.astype(np.float32), (9, 9), 0.3 * _CELLS_PER_WIDTH)
-        highest_near = cv2.dilate(hills, np.ones((5, 5), np.uint8))
-        tops = cv2.findNonZero(((hills >= highest_near) & (plan > 0)).view(np.uint8))
+        # Cubing deepens the shade between backs that touch.
+        hills = cv2.GaussianBlur(cv2.LUT(plan, _CUBES), (7, 7), 0.22 * _CELLS_PER_WIDTH)
+        highest_near = cv2.dilate(hills, np.ones((3, 3), np.uint8))
+        # Heads, legs and specks are too narrow to fill their surroundings.
+        bright = cv2.compare(plan, cv2.dilate(plan, np.ones((9, 9), np.uint8)) >> 1, cv2.CMP_GT)
+        broad = cv2.GaussianBlur(bright, (9, 9), 0.3 * _CELLS_PER_WIDTH) > 0.73 * 255
+        tops = cv2.findNonZero(((hills >= highest_near) & broad).view(np.uint8))
         if tops is None:
             return NO_POINTS
         tops = tops.reshape(-1, 2)
-        levels = hills[tops[:, 1], tops[:, 0]]
-        # Blurring dims what is much narrower than a body: heads, legs and specks.
-        broad = levels > 0.72 * cv2.dilate(plan, np.ones((9, 9), np.uint8))[tops[:, 1], tops[:, 0]]
-        return _thinned(tops[broad] * cell + corner, levels[broad], 0.85 * body.width)
+        return _thinned(tops * cell + corner, hills[tops[:, 1], tops[:, 0]], 0.85 * body.width)
 
     def _from_the_side(
         self, mask: Array, depth: float, image: Image, projection: Projection

@@ -12,6 +12,7 @@ _FIRST_RING = 1.5  # m
 _STEP_TOLERANCE = 0.1  # m of tussock
 _BEND_TOLERANCE = 0.035  # change of gradient between one ring and the next
 _STEEPEST = 0.4
+AIMING_ERROR = 0.003  # rad by which a beam may be off, and so metres of height for each of range
 
 
 def heights_above_ground(offsets: Array, heights: Array) -> Array:
@@ -43,8 +44,10 @@ def heights_above_ground(offsets: Array, heights: Array) -> Array:
         run = at - last_range
         surprise = height - last_height - slope * run
         # Nothing lies under the ground, so a return that is lower than expected is ground.
-        is_ground = surprise < _STEP_TOLERANCE + _BEND_TOLERANCE * np.minimum(run, 4.0)
-        bent = np.minimum(np.maximum(slope + surprise / (np.abs(run) + 2.0), -_STEEPEST), _STEEPEST)
+        is_ground = surprise < _STEP_TOLERANCE + AIMING_ERROR * at + _BEND_TOLERANCE * np.minimum(
+            run, 3.0
+        )
+        bent = np.minimum(np.maximum(slope + surprise / (np.abs(run) + 6.0), -_STEEPEST), _STEEPEST)
         np.copyto(slope, bent, where=is_ground)
         np.copyto(last_range, at, where=is_ground)
         np.copyto(last_height, height, where=is_ground)

@@ -12,12 +12,13 @@ from shepherd_ros.core.mission import BodySize
 from shepherd_ros.core.paddock import Site
 from shepherd_ros.core.profile import Lidar
 from shepherd_ros.core.values import Cloud, Detections, Kind, Pose, Scan
-from shepherd_ros.perception.ground import heights_above_ground
+from shepherd_ros.perception.ground import AIMING_ERROR, heights_above_ground
 from shepherd_ros.perception.views import RadialView, bearing_bins, bin_directions
 
 _OWN_BODY = 0.6  # m
 _FENCE_THICKNESS = 0.2  # m, with the error of the map and of our position
 _ROBOT_RADIUS = 0.8  # m
+_MOST_RANKS = 3
 _MOST_BEARINGS = 1440
 
 
@@ -42,9 +43,9 @@ class LidarDetector:
         robots = _teammates(offsets[wanted & (intensities >= self._lidar.reflector_intensity)])
         for robot in robots:
             wanted &= norm(offsets - robot) > _ROBOT_RADIUS
-        nearest = np.full(self._bearings, np.inf)
-        np.minimum.at(nearest, bins[wanted], ranges[wanted])
-        animals = split_into_animals(nearest, self._body) @ np.array([[cos, sin], [-sin, cos]])
+        animals = split_into_animals(
+            bins[wanted], ranges[wanted], self._bearings, self._body
+        ) @ np.array([[cos, sin], [-sin, cos]])
 
         positions = np.concatenate([animals, robots]) + origin
         kinds = np.repeat([Kind.ANIMAL.value, Kind.ROBOT.value], [len(animals), len(robots)])
@@ -79,7 +80,10 @@ class LidarDetector:
             turned = (to_map.astype(points.dtype) @ points.T).T
             rise = self._expected_rise(turned[:, :2], pose, origin, to_map[:, 2])
             heights = heights_above_ground(turned[:, :2], turned[:, 2] + origin[2] - rise)
-            standing = (heights > 0.4 * self._body.height) & (heights < 1.5 * self._body.height)
+            grass = self._site.terrain.grass if self._site.terrain else 0.0
+            doubt = 2 * AIMING_ERROR * np.abs(turned[:, :2]).max(axis=1)
+            standing = heights > max(0.4 * self._body.height, grass + 0.08) + doubt
+            standing &= heights < 1.5 * self._body.height
             offsets, intensities = turned[standing, :2].astype(float), intensities[standing]
         ranges = norm(offsets)
         usable = (ranges > _OWN_BODY) & (ranges <= self._lidar.range)
@@ -101,12 +105,28 @@ def _teammates(bright: Array) -> Array:
     return faces + 0.2 * unit(faces)
 
 
-def split_into_animals(nearest: Array, body: BodySize) -> Array:
-    """Centres, from the range on each bearing. Animals that touch are parted at the crease."""
+def split_into_animals(bins: Array, ranges: Array, bearings: int, body: BodySize) -> Array:
+    """Centres, from returns by bearing. On a slope, ranks of animals show one above another."""
+    ranks = []
+    while len(bins) and len(ranks) < _MOST_RANKS:
+        nearest = np.full(bearings, np.inf)
+        np.minimum.at(nearest, bins, ranges)
+        ranks.append(_split_rank(nearest, body))
+        behind = ranges > nearest[bins] + 0.8 * body.length
+        bins, ranges = bins[behind], ranges[behind]
+    if not ranks:
+        return np.empty((0, 2))
+    faces, breadths = (np.concatenate(parts) for parts in zip(*ranks, strict=True))
+    # Seen end on, the centre is farther behind the face than when seen side on.
+    depths = np.interp(breadths, (body.width, body.length), (0.36 * body.length, 0.4 * body.width))
+    centres = faces + unit(faces) * np.reshape(depths, (-1, 1))
+    return _without_fragments(centres, faces, breadths, body)
+
+
+def _split_rank(nearest: Array, body: BodySize) -> tuple[Array, Array]:
+    """The middle and breadth of each animal's near side. Those that touch part at the crease."""
     count = len(nearest)
     bins = np.isfinite(nearest).nonzero()[0]
-    if not len(bins):
-        return np.empty((0, 2))
     # Starting after the widest gap keeps whole any animal that is straight behind the robot.
     bins = np.roll(bins, -int(np.diff(bins, prepend=bins[-1] - count).argmax()))
     ranges = nearest[bins]
@@ -126,15 +146,11 @@ def split_into_animals(nearest: Array, body: BodySize) -> Array:
     pieces = []  # how broad, first return, one past the last
     for start, end in pairwise(edges):
         breadth = math.dist(points[start], points[end - 1]) + spacing[start]
-        animals = 1 if breadth < 1.4 * body.length else round(breadth / (0.8 * body.length))
+        animals = 1 if breadth < 1.15 * body.length else round(breadth / (0.8 * body.length))
         cuts = [start + (end - start) * part // animals for part in range(animals + 1)]
         pieces += [(breadth / animals, a, b) for a, b in pairwise(cuts) if b > a]
     breadths, starts, ends = np.array(pieces).T
-    faces = np.add.reduceat(points, starts.astype(int)) / (ends - starts)[:, None]
-    # Seen end on, the centre is farther behind the face than when seen side on.
-    depths = np.interp(breadths, (body.width, body.length), (0.36 * body.length, 0.4 * body.width))
-    centres = faces + unit(faces) * np.reshape(depths, (-1, 1))
-    return _without_fragments(centres, faces, breadths, body)
+    return np.add.reduceat(points, starts.astype(int)) / (ends - starts)[:, None], breadths
 
 
 def _without_fragments(centres: Array, faces: Array, breadths: Array, body: BodySize) -> Array:
@@ -143,4 +159,4 @@ def _without_fragments(centres: Array, faces: Array, breadths: Array, body: Body
     centres, faces, slight = centres[order], faces[order], breadths[order] < 0.65 * body.width
     crowded = norm(centres[:, None] - centres) < 0.8 * body.width
     crowded[slight] |= norm(faces[slight, None] - centres) < 0.75 * body.length
-    return centres[~np.tril(crowded, -1).any(axis=1)]
+    return centres[~np.tril(crowded, -1).any(axis=1) & (breadths[order] > 0.45 * body.width)]

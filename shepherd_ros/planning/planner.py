@@ -117,4 +117,4 @@ class Planner:
         else:
             half = _OPEN_GROUND + distance(position, home)
             extent = np.array([home - half, home + half])
-        return Search(site, extent, home, self._shepherd.fence_margin, self._shepherd.sensor_range)
+        return Search(site, extent, self._shepherd.fence_margin, self._shepherd.sensor_range)

@@ -16,7 +16,7 @@ _WORTH_A_TRIP = 0.01  # of the paddock
 
 
 class Search:
-    def __init__(self, site: Site, extent: Array, home: Array, margin: float, reach: float) -> None:
+    def __init__(self, site: Site, extent: Array, margin: float, reach: float) -> None:
         """`extent` holds the corners of the ground to search, and `reach` is the sensors' range."""
         self._low, span = extent.min(axis=0), np.ptp(extent, axis=0)
         self._cell = max(_FINEST_CELL, math.sqrt(span.prod() / _MOST_CELLS))
@@ -26,8 +26,6 @@ class Search:
         self._open = site.has_room(self._points, margin + 0.5)
         self._seen_at = np.full((rows, columns), -1e9, np.float32)
         self._reach = reach
-        # Working outward from home leaves no pockets to come back for.
-        self._nearness = (1 + norm(self._points - home) / (5 * reach)) ** -1.5
         self._started: float | None = None
         self._target: int | None = None
         self._chosen_at = self._give_up_at = 0.0
@@ -60,7 +58,7 @@ class Search:
         blur = 0.4 * self._reach / self._cell
         around = cv2.GaussianBlur(staleness, (0, 0), blur, borderType=cv2.BORDER_CONSTANT)
         gaps = norm(self._points - position)
-        merit = (staleness * around).ravel() * self._nearness / (gaps + self._reach)
+        merit = (staleness * around).ravel() / (gaps + self._reach)
         if self._target is not None:  # carrying on is cheaper than turning back
             heading = self._points[self._target] - position
             onward = (self._points - position) @ heading / (gaps * math.hypot(*heading) + 1e-9)

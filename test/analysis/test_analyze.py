@@ -33,8 +33,10 @@ def analysed(shepherd, tmp_path, text, *options):
         "\n".join([CLEAN.split()[0], *CLEAN.split()[:0:-1], CLEAN.split()[1]]),
         CLEAN.replace("\n0.", "\n2026-03-01T10:00:00."),
         CLEAN + "0.5,5,sheep,NA,\n",
+        CLEAN.replace("y\n", "y\ns,,,m,m\n"),
+        re.sub(r"sheep|.*dog.*", "", CLEAN),
     ],
-    ids=range(10),
+    ids=range(12),
 )  # fmt: skip
 def test_a_table_reads_the_same_however_it_was_saved(shepherd, tmp_path, text):
     summary = analysed(shepherd, tmp_path, text).json
@@ -62,8 +64,10 @@ def test_a_table_reads_the_same_however_it_was_saved(shepherd, tmp_path, text):
         (CLEAN.replace("dog", "dgo"), ["line 6", "dgo", "--animals"]),
         (CLEAN.replace("\n0.", "\n01/02/2026 10:00:00."), ["ambiguous"]),
         (CLEAN + "0.5,1,sheep,7,7\n", ["lines 7 and 12"]),
+        (CLEAN.replace("\n0.5", "\n#VALUE!"), ["line 7", "#VALUE!"]),
+        (CLEAN.replace("dog", ""), ["kind"]),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_bad_table_is_refused_and_leaves_nothing(shepherd, tmp_path, text, words):
     assert analysed(shepherd, tmp_path, text).refused("tracks.csv", *words)

@@ -85,6 +85,7 @@ def test_one_paddock_of_many_is_picked_by_name(shepherd, tmp_path):
         ("a.geojson", geojson(({}, [[[0, 0], [1, 0], [1, 1]]])), "limit"),
         ("a.geojson", geojson(({}, [[[0, None]] * 4])), "numbers"),
         ("a.geojson", "[" * 100_000, "nested"),
+        ("a.geojson", geojson(({}, [RING])).replace("iPolygon", "iPoligon"), "'MultiPolygon'"),
         ("a.geojson", "{", "JSON"),
         ("a.kml", '<!DOCTYPE k [<!ENTITY a "b">]><kml/>', "DOCTYPE"),
         ("a.kmz", "text", "KMZ"),
