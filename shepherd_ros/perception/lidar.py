@@ -146,7 +146,7 @@ def _split_rank(nearest: Array, body: BodySize) -> tuple[Array, Array]:
     pieces = []  # how broad, first return, one past the last
     for start, end in pairwise(edges):
         breadth = math.dist(points[start], points[end - 1]) + spacing[start]
-        animals = 1 if breadth < 1.15 * body.length else round(breadth / (0.8 * body.length))
+        animals = 1 if breadth < 1.4 * body.length else round(breadth / (0.8 * body.length))
         cuts = [start + (end - start) * part // animals for part in range(animals + 1)]
         pieces += [(breadth / animals, a, b) for a, b in pairwise(cuts) if b > a]
     breadths, starts, ends = np.array(pieces).T
@@ -159,4 +159,11 @@ def _without_fragments(centres: Array, faces: Array, breadths: Array, body: Body
     centres, faces, slight = centres[order], faces[order], breadths[order] < 0.65 * body.width
     crowded = norm(centres[:, None] - centres) < 0.8 * body.width
     crowded[slight] |= norm(faces[slight, None] - centres) < 0.75 * body.length
-    return centres[~np.tril(crowded, -1).any(axis=1) & (breadths[order] > 0.45 * body.width)]
+    kept = ~np.tril(crowded, -1).any(axis=1)
+    # A glimpse past a nearer animal says too little of where the rest of the body is.
+    glimpsed = breadths[order] < 0.45 * body.width
+    rays, ranges = unit(faces[glimpsed]), norm(faces[glimpsed])[:, None]
+    along, aside = rays @ faces.T, rays[:, ::-1] * (-1, 1) @ faces.T
+    in_front = (along > 0) & (along < ranges - body.length) & (np.abs(aside) < 0.8 * body.length)
+    kept[glimpsed] &= ~in_front.any(axis=1)
+    return centres[kept]

@@ -62,7 +62,7 @@ def test_lidar_parts_animals_that_touch():
 
 def test_walls_and_animals_hide_what_is_behind_them():
     pose, animals = Pose(0.0, 22.0, 35.0), [(22, 50), (30, 35), (33, 35)]
-    detections = by_lidar(*sense("quadruped", animals, pose, headings=np.pi / 2), pose)
+    detections = by_lidar(*sense("quadruped-planar", animals, pose, headings=np.pi / 2), pose)
     assert_finds(detections, [(30, 35)], 0.3)
     probes = np.array([(22, 50), (33, 35), (22, 42)], dtype=float)
     assert detections.view.contains(probes).tolist() == [False, False, True]
