@@ -5,10 +5,15 @@ INSTALLED := .venv/.installed
 SOURCED_ROS := $(shell $(PYTHON) -c "import rclpy" 2>/dev/null && echo yes)
 RUN_NAME = runs/$@-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test lint install
+CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))))
+
+.PHONY: demo gazebo test lint install install-gazebo
 
 demo: $(INSTALLED)
 	$(BIN)/shepherd launch demo --out $(RUN_NAME)
+
+gazebo: $(INSTALLED) install-gazebo
+	$(BIN)/shepherd launch demo --backend gazebo --out $(RUN_NAME)
 
 test: $(INSTALLED)
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest -p xdist.plugin -n 2 --dist loadgroup
@@ -20,6 +25,14 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 install: $(INSTALLED)
+
+# A Gazebo that is already here is used as it is.
+install-gazebo:
+	@test -x .gazebo/bin/gz || test -n "$$SHEPHERD_GAZEBO" || gz sim --versions >/dev/null 2>&1 || { \
+		test -n "$(CONDA)" || { echo "Install Gazebo, or micromamba or conda to fetch it."; exit 2; }; \
+		echo "Installing Gazebo from conda-forge into .gazebo (3 GB)."; \
+		$(CONDA) create --yes --quiet --prefix "$(CURDIR)/.gazebo" --channel conda-forge \
+			python=3.11 gz-sim=10 gz-transport-python gz-msgs-python mesalib; }
 
 $(INSTALLED): setup.py
 	$(PYTHON) -m venv $(if $(SOURCED_ROS),--system-site-packages) .venv

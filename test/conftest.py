@@ -8,7 +8,14 @@ from hypothesis import settings
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-for name in ("ROS_DOMAIN_ID", "ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
+os.environ["GZ_IP"] = "127.0.0.1"
+for name in (
+    "ROS_DOMAIN_ID",
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+):
     os.environ.pop(name, None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=80, database=None)

@@ -10,10 +10,15 @@ from shepherd_ros.core.errors import choose
 @click.argument("suite")
 @json_option
 def bench(suite: str, as_json: bool) -> int:
-    """Measure a SUITE against its targets: speed, or the much longer penning and gazebo."""
-    from shepherd_ros.studies import gazebo, penning, speed
+    """Measure a SUITE against its targets: speed, gazebo-cost, or the much longer penning and gazebo."""
+    from shepherd_ros.studies import gazebo, gazebo_cost, penning, speed
 
-    suites = {"speed": speed.measure, "penning": penning.measure, "gazebo": gazebo.measure}
+    suites = {
+        "speed": speed.measure,
+        "gazebo-cost": gazebo_cost.measure,
+        "penning": penning.measure,
+        "gazebo": gazebo.measure,
+    }
     rows = []
     for row in suites[choose(suite, suites, "suite")]():
         rows.append(row.as_json())

@@ -1,13 +1,16 @@
 """Finds Gazebo, and says how to start its programs."""
 
 import os
+import re
 import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from shepherd_ros.core.errors import InputError
 
+_HARMONIC = 8
 # A conda environment's renderer finds its files through variables that its scripts set.
 _ACTIVATE = 'for f in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$f"; done; exec "$@"'
 
@@ -36,6 +39,22 @@ class Installation:
         ours = self.prefix / "bin" / program
         command = [str(ours) if ours.exists() else program, *arguments]
         return ["bash", "-c", _ACTIVATE, "activate", *command] if self._is_conda else command
+
+    def major_version(self) -> int:
+        command = self.command("gz", "sim", "--versions")
+        asked = subprocess.run(command, env=self.environment(), capture_output=True, text=True)
+        version = re.search(r"(\d+)\.\d+\.\d+", asked.stdout)
+        if not version or int(version[1]) < _HARMONIC:
+            raise InputError(f"the gz in {self.prefix} has no Gazebo Harmonic or later")
+        return int(version[1])
+
+    def server(self, world: Path) -> list[str]:
+        headless = [] if os.environ.get("DISPLAY") else ["--headless-rendering"]
+        return self.command("gz", "sim", "-s", "-r", "-v", "2", *headless, str(world))
+
+    def relay(self) -> list[str]:
+        # As text, so that the folder it lies in is not put on that Python's path.
+        return self.command("python3", "-c", Path(__file__).with_name("relay.py").read_text())
 
     def environment(self) -> dict[str, str]:
         # The ROS wheels restart Python to put their own libraries first, which kills Gazebo.

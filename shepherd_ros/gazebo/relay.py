@@ -86,14 +86,11 @@ _TO_ROS: dict[str, tuple[str, Callable[[Any], Fields]]] = {
 
 def _bindings(major: int) -> tuple[Any, str]:
     """The transport module and the messages' package. Before Jetty, their names had versions."""
-    transport, messages = (
-        (f"gz.transport{major + 5}", f"gz.msgs{major + 2}")
-        if major < 10
-        else ("gz.transport", "gz.msgs")
-    )
-    if not (find_spec("gz") and find_spec(transport) and find_spec(messages)):
-        sys.exit(f"Error: install ros_gz_bridge, or the Python modules {transport} and {messages}")
-    return importlib.import_module(transport), messages
+    versioned = f"gz.transport{major + 5}", f"gz.msgs{major + 2}"
+    for transport, messages in (versioned, ("gz.transport", "gz.msgs")):
+        if find_spec("gz") and find_spec(transport) and find_spec(messages):
+            return importlib.import_module(transport), messages
+    sys.exit("Error: install ros_gz_bridge, or the Python bindings of gz-transport and gz-msgs")
 
 
 def main() -> None:

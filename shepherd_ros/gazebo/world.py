@@ -52,6 +52,7 @@ def write_world(scenario: Scenario, folder: Path, speed: float) -> Path:
     _land(world, scenario, folder, rng)
     _animals(world, scenario, folder, rng)
     _robots(world, scenario)
+    _window(world, scenario)
     ElementTree.indent(root)
     ElementTree.ElementTree(root).write(folder / "world.sdf", "utf-8", xml_declaration=True)
     return folder / "world.sdf"
@@ -118,35 +119,27 @@ def _robots(world: Element, scenario: Scenario) -> None:
         if robot.model.flies:
             pose[2:5] = pose[2] + SKID_HEIGHT, 0, 0
         robot_model(world, robot, pose.tolist())
-    # The window opens behind the first robot, looking the way that it does.
-    first = scenario.robots[0]
-    eye = first.position[:2] - 18 * direction(first.yaw)
-    height = ground_height(scenario.site.terrain, eye[None])[0] + 14
-    view = add(
-        add(world, "gui"),
-        "plugin",
-        _filename="MinimalScene",
-        name="3D View",
-        engine="ogre2",
-        scene="scene",
-    )
-    add(view, "camera_pose").text = " ".join(map(str, (*eye, height, 0, 0.4, first.yaw)))
-    add(add(view, "gz-gui"), "property", _type="string", _key="state").text = "docked"
-    for name in ("GzSceneManager", "InteractiveViewControl", "CameraTracking"):
-        hidden = add(add(world.findall("gui")[0], "plugin", _filename=name, name=name), "gz-gui")
-        add(hidden, "property", _type="string", _key="state").text = "floating"
-        add(hidden, "property", _type="bool", _key="showTitleBar").text = "false"
-        add(hidden, "property", _type="double", _key="width").text = "5"
-        add(hidden, "property", _type="double", _key="height").text = "5"
-    control = add(
-        world.findall("gui")[0],
-        "plugin",
-        _filename="WorldControl",
-        name="World control",
-        play_pause=True,
-        use_event=True,
-    )
-    panel = add(control, "gz-gui")
-    add(panel, "property", _type="string", _key="state").text = "floating"
-    add(panel, "property", _type="bool", _key="showTitleBar").text = "false"
-    add(panel, "property", _type="double", _key="height").text = "72"
+
+
+def _window(world: Element, scenario: Scenario) -> None:
+    """It opens behind the first robot, looking the way that it does, with a button to pause."""
+    gui, first = add(world, "gui"), scenario.robots[0]
+
+    def panel(library: str, state: str, size: float, **settings: object) -> None:
+        element = add(gui, "plugin", _filename=library, name=library, **settings)
+        layout = add(element, "gz-gui")
+        for kind, key, value in (
+            ("string", "state", state),
+            ("bool", "showTitleBar", "false"),
+            ("double", "width", 2 * size),
+            ("double", "height", size),
+            ("double", "z", 1),
+        ):
+            add(layout, "property", _type=kind, _key=key).text = str(value)
+
+    eye = first.position[:2] - 10 * direction(first.yaw)
+    pose = (*eye, ground_height(scenario.site.terrain, eye[None])[0] + 8, 0, 0.3, first.yaw)
+    panel("MinimalScene", "docked", 600, engine="ogre2", scene="scene", camera_pose=pose)
+    for library in ("GzSceneManager", "InteractiveViewControl", "CameraTracking"):
+        panel(library, "floating", 2)
+    panel("WorldControl", "floating", 64, play_pause=True, start_paused=False, use_event=True)

@@ -18,14 +18,12 @@ from ament_index_python import PackageNotFoundError, get_package_prefix
 from rclpy.executors import Executor
 
 from shepherd_ros.core.errors import InputError
-from shepherd_ros.gazebo import relay
 from shepherd_ros.gazebo.installation import Installation
 from shepherd_ros.messages.common import vector
 from shepherd_ros.nodes.base import Outlet, ShepherdNode
 from shepherd_ros.nodes.pacing import Pacer
 
 _GRACE = 4.0  # s
-_OLDEST = 8  # Harmonic
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -45,11 +43,7 @@ class GazeboNode(ShepherdNode):
         self._pump: threading.Thread | None = None
 
     def run(self, executor: Executor, interrupted: Callable[[], bool]) -> int:
-        major = self._version()
-        headless = [] if os.environ.get("DISPLAY") else ["--headless-rendering"]
-        server = self._gazebo.command(
-            "gz", "sim", "-s", "-r", "-v", "2", *headless, str(self._world)
-        )
+        major, server = self._gazebo.major_version(), self._gazebo.server(self._world)
         needed = {"Gazebo": self._start(server), "the bridge": self._start_bridge(major)}
         if self._window:  # closing the window does not end the run
             self._start(self._gazebo.command("gz", "sim", "-g"))
@@ -64,18 +58,6 @@ class GazeboNode(ShepherdNode):
                         f"{name} stopped (status {process.returncode}): {self._cause()}"
                     )
         return 0
-
-    def _version(self) -> int:
-        command = self._gazebo.command("gz", "sim", "--versions")
-        asked = subprocess.run(
-            command, env=self._gazebo.environment(), capture_output=True, text=True
-        )
-        version = re.search(r"(\d+)\.\d+\.\d+", asked.stdout)
-        if not version or int(version[1]) < _OLDEST:
-            raise InputError(
-                f"the gz in {self._gazebo.prefix} has no Gazebo Sim {_OLDEST} or later"
-            )
-        return int(version[1])
 
     def _start(self, command: list[str], **options: Any) -> "subprocess.Popen[bytes]":
         with self._log.open("ab") as log:
@@ -100,8 +82,7 @@ class GazeboNode(ShepherdNode):
             return self._start([str(program), *arguments], env=os.environ)
 
         table = yaml.safe_load(self._table.read_text())
-        command = self._gazebo.command("python3", "-c", Path(relay.__file__).read_text())
-        process = self._start(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        process = self._start(self._gazebo.relay(), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert process.stdin and process.stdout
         _send(process.stdin, (major, table))
         outlets = {}

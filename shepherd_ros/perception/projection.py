@@ -9,7 +9,6 @@ from shepherd_ros.core.profile import Camera
 from shepherd_ros.core.terrain import Terrain, ground_height
 from shepherd_ros.core.values import Image, Lens, Pose
 
-
 _MARCHING_STEPS = np.linspace(0, 1, 40)
 _COARSE = 8  # plan cells between the points that are projected exactly
 _NEAREST = 0.05  # m in front of the lens

@@ -1,4 +1,4 @@
-"""The stack in Gazebo: whether it pens, how well it sees, and what it costs."""
+"""The stack in Gazebo: whether it pens, and how well it sees."""
 
 import json
 import subprocess
@@ -21,10 +21,13 @@ CASES = {
 UNHURRIED = 20.0  # times real time: faster than any machine renders it
 
 
+def launch_command(*arguments: str) -> list[str]:
+    options = ["--backend", "gazebo", "--speed", str(UNHURRIED), "--json"]
+    return [sys.executable, "-m", "shepherd_ros", "launch", *arguments, *options]
+
+
 def _launch(arguments: tuple[str, ...], seed: int) -> dict[str, Any]:
-    command = [sys.executable, "-m", "shepherd_ros", "launch", *arguments, "--seed", str(seed)]
-    command += ["--backend", "gazebo", "--speed", str(UNHURRIED), "--json"]
-    ran = subprocess.run(command, stdout=subprocess.PIPE)
+    ran = subprocess.run(launch_command(*arguments, "--seed", str(seed)), stdout=subprocess.PIPE)
     if ran.returncode not in (0, 1):
         raise InputError("the benchmark cannot go on without Gazebo")
     result: dict[str, Any] = json.loads(ran.stdout)

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from shepherd_ros.core.errors import InputError
+from shepherd_ros.gazebo.installation import Installation
 from shepherd_ros.nodes.graph import free_domain
 
 PATIENCE = 200  # s; generous, since these tests check what happens and never how fast
@@ -64,9 +66,9 @@ class Launched:
         self.until(answer.done)
         return answer.result()
 
-    def children(self):
+    def children(self, pid=None):
         """Process ids by command line."""
-        pid = self.process.pid
+        pid = pid or self.process.pid
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
         return {Path(f"/proc/{c}/cmdline").read_text().replace("\0", " "): int(c) for c in children}
 
@@ -87,6 +89,14 @@ class Launched:
             self.process.wait(PATIENCE)
         self.node.destroy_node()
         self.context.shutdown()
+
+
+@pytest.fixture
+def gazebo():
+    try:
+        return Installation.find()
+    except InputError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture
