@@ -10,7 +10,7 @@ from shepherd_ros.core.errors import choose
 @click.argument("suite")
 @json_option
 def bench(suite: str, as_json: bool) -> int:
-    """Measure a SUITE against its targets: speed, gazebo-cost, or the much longer penning and gazebo."""
+    """Measure a SUITE against its targets: speed, gazebo-cost, penning or gazebo (both long)."""
     from shepherd_ros.studies import gazebo, gazebo_cost, penning, speed
 
     suites = {

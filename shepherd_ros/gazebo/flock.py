@@ -59,7 +59,7 @@ class PuppetFlock:
         )
         rates = tracking_rates(poses, wanted, onward, STEP)
         rates[np.abs(rates).max(axis=1) < _WORTH_SENDING] = 0.0
-        for index in (rates.any(axis=1) | self._sent.any(axis=1)).nonzero()[0].tolist():
+        for index in np.flatnonzero(rates.any(axis=1) | self._sent.any(axis=1)).tolist():
             twist = body_twist(poses[index], rates[index])
             if not twist.any() or np.abs(twist - self._sent[index]).max() > _WORTH_SENDING:
                 self._sent[index] = twist

@@ -6,7 +6,6 @@ standard output, as pickles. So Gazebo and rclpy need not share a Python.
 
 import functools
 import importlib
-import math
 import os
 import pickle
 import signal
@@ -18,7 +17,8 @@ from typing import Any
 
 Fields = dict[str, Any]
 
-_CLOCK_PERIOD = 0.05  # s; a tick for each physics step would swamp Python nodes
+# Seconds of simulated time. A message for each physics step would swamp Python nodes.
+_PERIODS = {"Clock": 0.05, "Pose_V": 0.1}
 
 
 def _stamp(time: Any) -> Fields:
@@ -99,15 +99,15 @@ def main() -> None:
     os.dup2(2, 1)  # Gazebo's libraries print
     major, table = pickle.load(sys.stdin.buffer)
     transport, package = _bindings(major)
-    last_tick = -math.inf
+    last_ticks: dict[int, float] = {}
 
     def forward(row: int, name: str, message: Any) -> None:
-        nonlocal last_tick
-        if name == "Clock":
-            tick = (message.sim.sec + 1e-9 * message.sim.nsec + 1e-6) // _CLOCK_PERIOD
-            if tick == last_tick:
+        if name in _PERIODS:
+            time = message.sim if name == "Clock" else message.header.stamp
+            tick = (time.sec + 1e-9 * time.nsec + 1e-6) // _PERIODS[name]
+            if tick == last_ticks.get(row):
                 return
-            last_tick = tick
+            last_ticks[row] = tick
         fields = _TO_ROS[name][1](message) | (
             {} if name == "Clock" else {"header": _header(message)}
         )

@@ -4,6 +4,7 @@ import importlib
 import os
 import signal
 import sys
+from typing import Any
 
 from shepherd_ros.core.errors import InputError
 
@@ -16,6 +17,17 @@ ROLES = {
     "gazebo_world": "GazeboWorldNode",
     "gazebo": "GazeboNode",
 }
+
+
+def _executor() -> Any:
+    """The events executor takes a fraction of the other's time, but Humble lacks it."""
+    try:
+        from rclpy.experimental import EventsExecutor
+    except ImportError:
+        from rclpy.executors import SingleThreadedExecutor
+
+        return SingleThreadedExecutor()
+    return EventsExecutor()
 
 
 def main() -> int:
@@ -32,14 +44,13 @@ def main() -> int:
         return bool(signals) or os.getppid() != launcher
 
     import rclpy
-    from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
 
     # rclpy's own handlers would end the context before the gate could send its last stop.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = getattr(importlib.import_module(f"shepherd_ros.nodes.{role}"), ROLES[role])()
-        executor = SingleThreadedExecutor()
+        executor = _executor()
         executor.add_node(node)
         try:
             return int(node.run(executor, interrupted))

@@ -61,7 +61,7 @@ class GazeboNode(ShepherdNode):
 
     def _start(self, command: list[str], **options: Any) -> "subprocess.Popen[bytes]":
         with self._log.open("ab") as log:
-            defaults = {
+            defaults: dict[str, Any] = {
                 "stdin": subprocess.DEVNULL,
                 "stdout": log,
                 "env": self._gazebo.environment(),

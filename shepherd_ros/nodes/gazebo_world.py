@@ -136,7 +136,7 @@ class GazeboWorldNode(SimulationNode):
             self._flock.identify(
                 np.array([(pose.position.x, pose.position.y) for pose in everything])
             )
-        elif t - self._history[-1][0] < 0.7 * STEP:
+        elif t - self._history[-1][0] < 0.5 * STEP:
             return
         poses = np.array(
             [

@@ -4,6 +4,7 @@ import os
 import random
 import socket
 from dataclasses import dataclass, replace
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,22 @@ _ROUTES_OFF_THIS_HOST = (
     "CYCLONEDDS_URI",
     "GZ_RELAY",
 )
+# Fast DDS's default segment holds half of one raw image, so a busy reader loses the other half.
+_ROOMY_SHARED_MEMORY = """\
+<profiles xmlns="http://www.eprosima.com">
+  <transport_descriptors>
+    <transport_descriptor>
+      <transport_id>roomy</transport_id>
+      <type>SHM</type>
+      <segment_size>12000000</segment_size>
+      <port_queue_capacity>2048</port_queue_capacity>
+    </transport_descriptor>
+  </transport_descriptors>
+  <participant profile_name="shepherd" is_default_profile="true">
+    <rtps><userTransports><transport_id>roomy</transport_id></userTransports></rtps>
+  </participant>
+</profiles>
+"""
 
 
 @dataclass(frozen=True)
@@ -98,7 +115,12 @@ def describe(
         documents.save(mission, path)
         shared = {"use_sim_time": True, "mission": str(path)}
         nodes += [node(role, robot.name, **shared, **extras.get(role, {})) for role in STAGES]
-    return Graph(nodes, isolated_environment(), result)
+    transports = folder / "fastdds.xml"
+    transports.write_text(_ROOMY_SHARED_MEMORY)
+    # Fast DDS changed its name after Jazzy, whose rclpy is 7, and warns of the old one.
+    dds = "FASTDDS" if int(metadata.version("rclpy").split(".")[0]) > 7 else "FASTRTPS"
+    named = {f"{dds}_DEFAULT_PROFILES_FILE": str(transports)}
+    return Graph(nodes, isolated_environment() | named, result)
 
 
 def gazebo_files(scenario: Scenario, folder: Path, speed: float) -> dict[str, Any]:

@@ -107,7 +107,7 @@ def _teammates(bright: Array) -> Array:
 
 def split_into_animals(bins: Array, ranges: Array, bearings: int, body: BodySize) -> Array:
     """Centres, from returns by bearing. On a slope, ranks of animals show one above another."""
-    ranks = []
+    ranks: list[tuple[Array, Array]] = []
     while len(bins) and len(ranks) < _MOST_RANKS:
         nearest = np.full(bearings, np.inf)
         np.minimum.at(nearest, bins, ranges)
@@ -159,7 +159,7 @@ def _without_fragments(centres: Array, faces: Array, breadths: Array, body: Body
     centres, faces, slight = centres[order], faces[order], breadths[order] < 0.65 * body.width
     crowded = norm(centres[:, None] - centres) < 0.8 * body.width
     crowded[slight] |= norm(faces[slight, None] - centres) < 0.75 * body.length
-    kept = ~np.tril(crowded, -1).any(axis=1)
+    kept = np.tril(crowded, -1).sum(axis=1) == 0
     # A glimpse past a nearer animal says too little of where the rest of the body is.
     glimpsed = breadths[order] < 0.45 * body.width
     rays, ranges = unit(faces[glimpsed]), norm(faces[glimpsed])[:, None]

@@ -73,8 +73,7 @@ class Targeting:
     ) -> tuple[int | None, Array | None]:
         """The farthest from home that no teammate has, and the middle of one to join it to."""
         sizes = np.bincount(labels)
-        middles = np.column_stack([np.bincount(labels, axis) for axis in animals.positions.T])
-        middles = middles / sizes[:, None]
+        middles = np.column_stack([np.bincount(labels, xy) / sizes for xy in animals.positions.T])
         to_go = np.zeros(len(sizes))
         np.maximum.at(to_go, labels, costs)
         from_me = norm(middles - situation.position)
