@@ -32,7 +32,7 @@ setup(
         "numba>=0.55",
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
-        "pillow>=9.0",
+        "pillow>=9.1",
         "pyproj>=3.3",
         "PyYAML>=5.4",
         "scipy>=1.8",

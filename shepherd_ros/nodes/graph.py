@@ -50,6 +50,8 @@ class NodeSpec:
     role: str
     namespace: str
     parameters: Path
+    #: On top of the graph's.
+    environment: dict[str, str]
 
     @property
     def name(self) -> str:
@@ -83,7 +85,8 @@ def describe(
         path = folder / f"{namespace}.{role}.yaml"
         text = yaml.safe_dump({"/**": {"ros__parameters": parameters}}, allow_unicode=True)
         path.write_text(text, encoding="utf-8")
-        return NodeSpec(role, namespace, path)
+        sends_images = role in ("world", "gazebo")
+        return NodeSpec(role, namespace, path, _roomy_transport(folder) if sends_images else {})
 
     resolved, result = folder / "scenario.yaml", folder / "result.json"
     where = {
@@ -115,12 +118,14 @@ def describe(
         documents.save(mission, path)
         shared = {"use_sim_time": True, "mission": str(path)}
         nodes += [node(role, robot.name, **shared, **extras.get(role, {})) for role in STAGES]
-    transports = folder / "fastdds.xml"
-    transports.write_text(_ROOMY_SHARED_MEMORY)
+    return Graph(nodes, isolated_environment(), result)
+
+
+def _roomy_transport(folder: Path) -> dict[str, str]:
+    (path := folder / "fastdds.xml").write_text(_ROOMY_SHARED_MEMORY)
     # Fast DDS changed its name after Jazzy, whose rclpy is 7, and warns of the old one.
     dds = "FASTDDS" if int(metadata.version("rclpy").split(".")[0]) > 7 else "FASTRTPS"
-    named = {f"{dds}_DEFAULT_PROFILES_FILE": str(transports)}
-    return Graph(nodes, isolated_environment() | named, result)
+    return {f"{dds}_DEFAULT_PROFILES_FILE": str(path)}
 
 
 def gazebo_files(scenario: Scenario, folder: Path, speed: float) -> dict[str, Any]:

@@ -54,7 +54,7 @@ def _actions(context: LaunchContext, backend: str) -> list[Any]:
             arguments=[node.role],
             namespace=f"/{node.namespace}",
             parameters=[node.parameters],
-            env=graph.environment,
+            env=graph.environment | node.environment,
             output="screen",
             sigterm_timeout="60",
             on_exit=Shutdown(reason=f"{node.name} ended"),

@@ -29,7 +29,10 @@ def run(graph: Graph) -> Ending:
         for node in graph.nodes:
             command = [sys.executable, "-m", "shepherd_ros.nodes", *node.arguments]
             processes[node.name] = subprocess.Popen(
-                command, env=graph.environment, stdin=subprocess.DEVNULL, stdout=2
+                command,
+                env=graph.environment | node.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=2,
             )
         while not signals:
             for name, process in processes.items():
