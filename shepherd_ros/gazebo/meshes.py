@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial import Delaunay
 
-from shepherd_ros.core.geometry import Array, Region, directions, unit
+from shepherd_ros.core.geometry import Array, Region, directions
 from shepherd_ros.core.mission import BodySize
 from shepherd_ros.core.paddock import Site
 from shepherd_ros.core.terrain import Terrain, ground_height
@@ -154,10 +155,12 @@ def fences(site: Site, walls: Array) -> tuple[Mesh, Mesh]:
         panels.append(np.column_stack([posts[:-1], posts[1:], np.full(count, wall[4])]))
     table = np.concatenate(panels)
     starts, ends, heights = table[:, :2], table[:, 2:4], table[:, 4]
-    along = 0.07 * unit(ends - starts)
-    across = along[:, ::-1] * (-1, 1)
-    post_sides = ((along, across), (across, -along), (-along, -across), (-across, along))
-    sides = (_upright(site.terrain, starts + a, starts + b, heights + 0.1) for a, b in post_sides)
+    posts = np.unique(np.concatenate([table[:, [0, 1, 4]], table[:, 2:]]).round(3), axis=0)
+    square = 0.08 * directions(np.linspace(0, math.tau, 5))
+    sides = (
+        _upright(site.terrain, posts[:, :2] + a, posts[:, :2] + b, posts[:, 2] + 0.1)
+        for a, b in pairwise(square)
+    )
     return _upright(site.terrain, starts, ends, heights), Mesh.joined(sides)
 
 

@@ -104,12 +104,15 @@ class GazeboWorldNode(SimulationNode):
         self._began: float | None = None
         self._first_heard: tuple[float, float] | None = None
         self._judged_at = 0.0
-        self.create_subscription(PoseArray, topics.POSES, self._on_poses, LATEST)
+        self._inbox: deque[PoseArray] = deque(maxlen=1)
+        self.create_subscription(PoseArray, topics.POSES, lambda poses: self._inbox.append(poses), LATEST)
 
     def run(self, executor: Executor, interrupted: Callable[[], bool]) -> int:
         deadline = time.monotonic() + _START_PATIENCE
         while not (self.referee.finished or interrupted()):
             executor.spin_once(timeout_sec=0.1)
+            if self._inbox:  # not in the callback, where rclpy would print any error's traceback
+                self._on_poses(self._inbox.pop())
             if self._first_heard is None and time.monotonic() > deadline:
                 raise InputError(f"Gazebo gave no poses in {_START_PATIENCE:.0f} s")
         return 0
