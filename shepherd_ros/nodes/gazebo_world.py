@@ -105,7 +105,9 @@ class GazeboWorldNode(SimulationNode):
         self._first_heard: tuple[float, float] | None = None
         self._judged_at = 0.0
         self._inbox: deque[PoseArray] = deque(maxlen=1)
-        self.create_subscription(PoseArray, topics.POSES, lambda poses: self._inbox.append(poses), LATEST)
+        self.create_subscription(
+            PoseArray, topics.POSES, lambda poses: self._inbox.append(poses), LATEST
+        )
 
     def run(self, executor: Executor, interrupted: Callable[[], bool]) -> int:
         deadline = time.monotonic() + _START_PATIENCE
