@@ -10,6 +10,7 @@ from pathlib import Path
 
 from shepherd_ros.core.errors import InputError
 
+RELAY_PIPE_SIZE = 2**20  # bytes: a whole image in one write
 _HARMONIC = 8
 # A conda environment's renderer finds its files through variables that its scripts set.
 _ACTIVATE = 'for f in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$f"; done; exec "$@"'

@@ -18,7 +18,7 @@ from ament_index_python import PackageNotFoundError, get_package_prefix
 from rclpy.executors import Executor
 
 from shepherd_ros.core.errors import InputError
-from shepherd_ros.gazebo.installation import Installation
+from shepherd_ros.gazebo.installation import RELAY_PIPE_SIZE, Installation
 from shepherd_ros.messages.common import vector
 from shepherd_ros.nodes.base import Outlet, ShepherdNode
 from shepherd_ros.nodes.pacing import Pacer
@@ -82,7 +82,12 @@ class GazeboNode(ShepherdNode):
             return self._start([str(program), *arguments], env=os.environ)
 
         table = yaml.safe_load(self._table.read_text())
-        process = self._start(self._gazebo.relay(), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        process = self._start(
+            self._gazebo.relay(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            pipesize=RELAY_PIPE_SIZE,
+        )
         assert process.stdin and process.stdout
         _send(process.stdin, (major, table))
         outlets = {}

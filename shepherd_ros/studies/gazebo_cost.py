@@ -14,7 +14,7 @@ from pathlib import Path
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.loading import load_scenario
 from shepherd_ros.core.scenario import Scenario
-from shepherd_ros.gazebo.installation import Installation
+from shepherd_ros.gazebo.installation import RELAY_PIPE_SIZE, Installation
 from shepherd_ros.gazebo.topics import PRIVATE, bridge_table
 from shepherd_ros.gazebo.world import write_world
 from shepherd_ros.studies.gazebo import UNHURRIED, launch_command
@@ -37,6 +37,7 @@ def _speed_alone(scenario: Scenario) -> float:
                 start_new_session=True,
                 stdin=pipes,
                 stdout=pipes,
+                pipesize=RELAY_PIPE_SIZE,
                 stderr=subprocess.DEVNULL,
             )
             running.enter_context(process)
