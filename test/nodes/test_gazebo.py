@@ -72,7 +72,9 @@ def test_a_pause_stops_time_a_dead_gate_stops_the_robot_and_ctrl_c_ends_it_all(
     gate, owner = graph.child("gate"), graph.child("gazebo")
     os.kill(gate, signal.SIGSTOP)
     try:
-        frozen_at = now().t
+        # A new subscription holds nothing from before the gate froze, as the old one may.
+        odometry = graph.listen(Odometry, "/dog/odom")
+        frozen_at = graph.until(lambda: odometry and now()).t
         graph.until(lambda: now().t > frozen_at + 4)
         assert (now().vx, now().vy) == pytest.approx((0, 0), abs=0.02)
     finally:
