@@ -11,11 +11,13 @@ from shepherd_ros.core import schema
 from shepherd_ros.core.documents import blaming
 from shepherd_ros.core.errors import InputError, choose
 from shepherd_ros.core.geometry import Array, Region, Walls, limit_length
+from shepherd_ros.core.mission import TACTICS
 from shepherd_ros.core.paddock import Obstacle, Site, check_polygon
 from shepherd_ros.core.tasks import Drive, Pen, Task
 from shepherd_ros.core.values import Scene, Tracks
 from shepherd_ros.perception.tracker import Tracker
-from shepherd_ros.planning.planner import TACTICS, Planner
+from shepherd_ros.planning.planner import Planner
+from shepherd_ros.planning.rules import tactic_named
 from shepherd_ros.planning.tactic import Shepherd
 
 __all__ = ["Drive", "Herder", "Pen"]
@@ -61,7 +63,7 @@ class Herder:
         ]
         self._shepherd = Shepherd(float(max_speed))
         self._expected = None if expected_count is None else int(expected_count)
-        self._tactic = choose(tactic, TACTICS, "tactic")
+        self._tactic = tactic_named(choose(tactic, TACTICS.choices(), "tactic"))
         x, y = _point(goal, "goal").tolist()
         task = Drive(centre=(x, y), radius=float(goal_radius))
         site = self._site_for(task)

@@ -8,6 +8,7 @@ from shepherd_ros.core.mission import Mission
 from shepherd_ros.core.values import Command, Plan, Pose, Reading, Scene
 from shepherd_ros.perception.perception import Perception
 from shepherd_ros.planning.planner import Planner
+from shepherd_ros.planning.rules import tactic_named
 from shepherd_ros.planning.tactic import Shepherd
 
 
@@ -23,7 +24,9 @@ def build_planner(mission: Mission) -> Planner:
         closest=max(closest, _nearest_in_view(mission)),
         fence_margin=safety.fence_distance + 0.3,
     )
-    return Planner(mission.site, mission.task, shepherd, mission.tactic, mission.head_count)
+    return Planner(
+        mission.site, mission.task, shepherd, tactic_named(mission.tactic), mission.head_count
+    )
 
 
 def _nearest_in_view(mission: Mission) -> float:

@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Literal
 
+from shepherd_ros.core import plugins
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.paddock import Paddock, Site
 from shepherd_ros.core.profile import Profile
-from shepherd_ros.core.schema import Length, Range
+from shepherd_ros.core.schema import Length, Named, Range
 from shepherd_ros.core.tasks import Drive, Pen, Task
 
 Species = Literal["sheep", "cattle"]
-TacticName = Literal["auto", "strombom", "fat"]
+TACTICS = Named(("auto", "strombom", "fat", "li", "field"), plugins.TACTICS)
+TacticName = Annotated[str, TACTICS]
 HeadCount = Annotated[int, Range(1, 50_000)]
 
 

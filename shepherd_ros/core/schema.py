@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 
+from shepherd_ros.core import plugins
 from shepherd_ros.core.errors import InputError, choose
 
 T = TypeVar("T")
@@ -24,6 +25,17 @@ class Range:
     low: float
     high: float
     unit: str = ""
+
+
+@dataclass(frozen=True)
+class Named:
+    """One of `ours`, or the name of a plug-in."""
+
+    ours: tuple[str, ...]
+    group: str
+
+    def choices(self) -> tuple[str, ...]:
+        return (*self.ours, *plugins.installed(self.group))
 
 
 Coordinate = Annotated[float, Range(-1e7, 1e7, "m")]
@@ -76,6 +88,8 @@ class _Builder:
         if self._values > MAX_VALUES:
             raise _fault(key, f"the file holds more than {MAX_VALUES:,} values")
         origin, arguments = get_origin(hint), get_args(hint)
+        if origin is Annotated and isinstance(arguments[1], Named):
+            return _choice(arguments[1].choices(), given, key)
         if origin is Annotated:
             return _number(arguments[0], arguments[1], given, key)
         if origin in (Union, types.UnionType):

@@ -3,11 +3,16 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+from shepherd_ros.core import plugins
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.mission import HeadCount, Species
-from shepherd_ros.core.schema import Length, Point, Range, Share, Speed
+from shepherd_ros.core.schema import Length, Named, Point, Range, Share, Speed
 
-ModelName = Literal["sheep", "strombom", "jadhav", "boids"]
+_OUR_MODELS = (
+    "sheep strombom jadhav boids wary heavy camp cliques stopgo zonal selfish leaders forces"
+)
+MODELS = Named(tuple(_OUR_MODELS.split()), plugins.FLOCKS)
+ModelName = Annotated[str, MODELS]
 EventRate = Annotated[float, Range(0, 20, "Hz")]
 Channel = Annotated[int, Range(0, 255)]
 Colour = tuple[Channel, Channel, Channel]

@@ -10,16 +10,9 @@ from shepherd_ros.core.paddock import Site
 from shepherd_ros.core.tasks import Pen, Task
 from shepherd_ros.core.values import Plan, Scene
 from shepherd_ros.planning.approach import Approach
-from shepherd_ros.planning.baselines import FarthestAgent, Strombom
 from shepherd_ros.planning.search import Search
 from shepherd_ros.planning.tactic import Job, Shepherd, Situation, Tactic
-from shepherd_ros.planning.working import Working
 
-TACTICS: dict[str, Callable[[Job], Tactic]] = {
-    "auto": Working,
-    "strombom": Strombom,
-    "fat": FarthestAgent,
-}
 _SETTLING_TIME = 20.0  # s at the mouth before leaving to look for more
 _GUARD_DISTANCE = 9.0  # m in front of the mouth
 _WIDE_BERTH = 18.0  # m from animals that are to be left alone
@@ -31,9 +24,14 @@ _NEARBY = 20.0 * directions(np.linspace(0, math.tau, 12, endpoint=False))
 
 class Planner:
     def __init__(
-        self, site: Site, task: Task, shepherd: Shepherd, tactic: str, expected_count: int | None
+        self,
+        site: Site,
+        task: Task,
+        shepherd: Shepherd,
+        tactic: Callable[[Job], Tactic],
+        expected_count: int | None,
     ) -> None:
-        self._shepherd, self._tactic_name, self._expected = shepherd, tactic, expected_count
+        self._shepherd, self._make_tactic, self._expected = shepherd, tactic, expected_count
         self._search: Search | None = None
         #: Animals that are neither seen nor remembered, if the head count is known.
         self.missing: int | None = expected_count
@@ -42,7 +40,7 @@ class Planner:
     def set_task(self, task: Task, site: Site) -> None:
         approach = Approach(site.at_height(self._shepherd.height), self._shepherd.fence_margin)
         self._job = Job(task, site, self._shepherd, approach, self._expected)
-        self._tactic = TACTICS[self._tactic_name](self._job)
+        self._tactic = self._make_tactic(self._job)
         self._last_worked: float | None = None
         self._holding = False
         if site.boundary is None:

@@ -20,6 +20,7 @@ _SPEED_TOLERANCE = 1.05
 _HEIGHT_TOLERANCE = 1.5  # m
 _COUNT_PERIOD = 0.5  # s
 FRAME_PERIOD = 1.0  # s
+TOO_CLOSE = "moved toward an animal that was too close"
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ class Referee:
             slant = np.hypot(level, pose.z)
             closing = offsets @ (pose.vx, pose.vy) > _CLOSING_SPEED * slant
             if (closing & (slant < safety.animal_distance)).any():
-                breaches.append("moved toward an animal that was too close")
+                breaches.append(TOO_CLOSE)
 
         for other in robots:
             gap = math.dist(pose[1:4], other[1:4])

@@ -41,7 +41,7 @@ class BoidRules(NamedTuple):
 
 class Boids:
     def __init__(self, rules: BoidRules) -> None:
-        self.rules = rules
+        self.rules, self.reach = rules, rules.flight_distance
 
     def steer(self, herd: Herd, threats: Array, dt: float) -> None:
         _steer(herd.positions, herd.velocities, herd.headings, threats, self.rules, dt)

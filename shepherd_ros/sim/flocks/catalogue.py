@@ -1,13 +1,17 @@
 """Builds the flock that a scenario asks for."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from shepherd_ros.core import plugins
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.geometry import Array, centroid, directions, norm
 from shepherd_ros.core.mission import BODY_SIZES
 from shepherd_ros.core.scenario import Scenario
+from shepherd_ros.sim.flocks import awkward, reserved
 from shepherd_ros.sim.flocks.boids import BoidRules, Boids
 from shepherd_ros.sim.flocks.herd import FlockModel, Herd
 from shepherd_ros.sim.flocks.jadhav import JadhavFlock
@@ -15,6 +19,19 @@ from shepherd_ros.sim.flocks.sheep import Sheep
 from shepherd_ros.sim.flocks.strombom import StrombomFlock
 
 _ATTEMPTS = 200
+_USUAL_REACH = 20.0  # m
+_FASTEST = 100.0  # m/s
+_DRAWN: dict[str, Callable[[Herd, np.random.Generator], FlockModel]] = {
+    "wary": awkward.Wary,
+    "heavy": awkward.Heavy,
+    "camp": awkward.Camp,
+    "cliques": awkward.Cliques,
+    "stopgo": awkward.StopGo,
+    "zonal": reserved.Zonal,
+    "selfish": reserved.Selfish,
+    "leaders": reserved.Leaders,
+    "forces": reserved.Forces,
+}
 
 
 def seeded_flock(scenario: Scenario) -> tuple[Herd, FlockModel]:
@@ -37,6 +54,26 @@ def build_flock(scenario: Scenario, rng: np.random.Generator) -> tuple[Herd, Flo
             return herd, JadhavFlock(count, rng)
         case "boids":
             return herd, Boids(BoidRules.of(breed))
+        case name if name in _DRAWN:
+            return herd, _DRAWN[name](herd, rng)
+        case name:
+            return herd, _PluggedIn(plugins.load(plugins.FLOCKS, name)(count, rng))
+
+
+class _PluggedIn:
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        self.reach = float(getattr(model, "reach", _USUAL_REACH))
+
+    def steer(self, herd: Herd, threats: Array, dt: float) -> None:
+        wanted = np.array(self._model.step(herd.positions.copy(), threats[:, :3].copy(), dt), float)
+        if wanted.shape != herd.positions.shape or not (np.abs(wanted) < _FASTEST).all():
+            raise InputError(
+                f"a flock model's step must give {len(herd)} rows of (vx, vy), "
+                f"each finite and under {_FASTEST:g} m/s"
+            )
+        herd.velocities[:] = wanted
+        np.arctan2(wanted[:, 1], wanted[:, 0], out=herd.headings, where=norm(wanted) > 0.1)
 
 
 def _in_disc(count: int, radius: float, rng: np.random.Generator) -> Array:

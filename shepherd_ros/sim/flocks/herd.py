@@ -33,6 +33,9 @@ class Herd:
 
 
 class FlockModel(Protocol):
+    #: About how far off a robot begins to move the animals. Only tuned baselines are told it.
+    reach: float
+
     def steer(self, herd: Herd, threats: Array, dt: float) -> None:
         """Sets the herd's velocities and headings for the next `dt`.
 

@@ -24,6 +24,8 @@ ATTRACTION, ALIGNMENT = 1.5, 1.3
 
 
 class JadhavFlock(StepwiseModel):
+    reach = REACH
+
     def __init__(self, count: int, rng: np.random.Generator) -> None:
         super().__init__(count, rng)
         self._facing = np.zeros((count, 2))

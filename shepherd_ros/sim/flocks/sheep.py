@@ -48,7 +48,7 @@ class Temper(NamedTuple):
 
 class Sheep:
     def __init__(self, herd: Herd, breed: Breed, rng: np.random.Generator) -> None:
-        self._rng = rng
+        self._rng, self.reach = rng, breed.flight_distance
         body = herd.body
         inherited = (float(getattr(breed, name)) for name in Temper._fields[:-3])
         self._temper = Temper._make([*inherited, body.length, body.width, body.height])

@@ -34,11 +34,11 @@ class StrombomFlock(StepwiseModel):
     ) -> None:
         super().__init__(count, rng)
         self._neighbours = count - 1 if neighbours is None else neighbours
-        self._reach = reach
+        self.reach = reach
 
     def _next_steps(self, positions: Array, threats: Array) -> Array:
         dice = self._rng.random((len(positions), 2))
-        return _steps(positions, self._steps, threats, dice, self._neighbours, self._reach)
+        return _steps(positions, self._steps, threats, dice, self._neighbours, self.reach)
 
 
 @kernel

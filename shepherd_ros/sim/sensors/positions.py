@@ -13,6 +13,15 @@ _EYE = 0.75  # m above the robot's base
 _RIM = directions(np.linspace(0, math.tau, 36, endpoint=False))
 
 
+def glimpse(
+    points: Array, rng: np.random.Generator, in_sight: Array | bool = True
+) -> tuple[Array, Array]:
+    """Which points are seen this time, in no order, and where they seem to be."""
+    seen = (in_sight & (rng.random(len(points)) >= MISSED)).nonzero()[0]
+    rng.shuffle(seen)
+    return seen, points[seen] + rng.normal(0, NOISE, (len(seen), 2))
+
+
 class _InSight:
     """All round the robot, as far as the range or the first wall."""
 
@@ -41,8 +50,6 @@ class PositionsSensor:
     def read(self, pose: Pose, animals: Array, robots: Array) -> Detections:
         view = _InSight(pose, self._reach, self._walls, self._animal_height)
         points = np.concatenate([animals, robots])
-        seen = (view.contains(points) & (self._rng.random(len(points)) >= MISSED)).nonzero()[0]
-        self._rng.shuffle(seen)
-        positions = points[seen] + self._rng.normal(0, NOISE, (len(seen), 2))
+        seen, positions = glimpse(points, self._rng, view.contains(points))
         kinds = np.where(seen < len(animals), Kind.ANIMAL.value, Kind.ROBOT.value)
         return Detections(pose.t, positions, kinds, np.full(len(seen), NOISE), view)

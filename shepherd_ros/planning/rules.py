@@ -1,0 +1,42 @@
+"""Tactics by name: ours, the published rules, and users' own."""
+
+import functools
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shepherd_ros.core import plugins
+from shepherd_ros.core.geometry import Array, centroid, limit_length
+from shepherd_ros.core.tasks import Task
+from shepherd_ros.core.values import Plan
+from shepherd_ros.planning.baselines import PUBLISHED
+from shepherd_ros.planning.tactic import Job, Situation, Tactic
+from shepherd_ros.planning.working import Working
+
+
+class Rule(Protocol):
+    """What a plug-in makes from a task and a top speed."""
+
+    def step(self, t: float, position: Array, animals: Array, teammates: Array) -> ArrayLike: ...
+
+
+def rule_named(name: str) -> Callable[[Task, float], Rule]:
+    return PUBLISHED.get(name) or plugins.load(plugins.TACTICS, name)
+
+
+def tactic_named(name: str) -> Callable[[Job], Tactic]:
+    return Working if name == "auto" else functools.partial(_Following, name)
+
+
+class _Following:
+    def __init__(self, name: str, job: Job) -> None:
+        self._max_speed, self._reason = job.shepherd.max_speed, f"following the rule {name!r}"
+        self._rule = rule_named(name)(job.task, self._max_speed)
+
+    def step(self, situation: Situation) -> Plan:
+        t, animals = situation.t, situation.animals.positions
+        wanted = self._rule.step(t, situation.position, animals, situation.teammates)
+        velocity = limit_length(np.array(wanted, dtype=float), self._max_speed)
+        return Plan(t, velocity, centroid(animals), "driving", self._reason)

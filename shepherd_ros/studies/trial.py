@@ -1,0 +1,90 @@
+"""One run of `bench tactics`: a robot that can step any way, late, and sees the whole field."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from shepherd_ros.core.geometry import NO_POINTS, centroid, limit_length, norm
+from shepherd_ros.core.scenario import Scenario
+from shepherd_ros.core.values import Pose
+from shepherd_ros.herder import Herder
+from shepherd_ros.planning.baselines import TUNABLE
+from shepherd_ros.planning.rules import rule_named
+from shepherd_ros.sim.flocks.catalogue import seeded_flock
+from shepherd_ros.sim.flocks.herd import Herd
+from shepherd_ros.sim.referee import TOO_CLOSE, Referee
+from shepherd_ros.sim.sensors.positions import glimpse
+from shepherd_ros.sim.solids import slide
+from shepherd_ros.sim.world import STEP
+from shepherd_ros.studies import fields
+
+TICK = 2 * STEP
+_ROBOT_RADIUS = 0.4  # m
+_NEAREST_STANDOFF = 2.0  # m
+_STROMBOM_SPEED = 1.5  # m/s
+
+
+@dataclass(frozen=True)
+class Trial:
+    tactic: str
+    model: str
+    task: str
+    seed: int
+    #: For a tuned baseline: its stand-off, as a share of this very flock's reach.
+    standoff: float | None = None
+
+
+def run_trial(trial: Trial, watch: Callable[..., None] | None = None) -> dict[str, Any]:
+    scenario = fields.lay_out(trial.task, trial.model, trial.seed)
+    herd, model = seeded_flock(scenario)
+    rng = np.random.default_rng([trial.seed, 1])
+    speed = fields.MAX_SPEED
+    if own_task := trial.task == fields.ORIGIN:
+        herd.positions[:], speed = rng.uniform(75, 150, herd.positions.shape), _STROMBOM_SPEED
+    tactic = _tactic(trial, scenario, speed, model.reach)
+    referee, robot = Referee(scenario), Herd(scenario.robots[0].position[None, :2], np.zeros(1))
+    on_the_way = deque([np.zeros(2)] * round(fields.LAG / TICK))
+    threat, ticks = np.zeros((1, 5)), 0
+    while not referee.finished:
+        seen = glimpse(herd.positions, rng)[1]
+        wanted = tactic.step(ticks * TICK, robot.positions[0].copy(), seen, NO_POINTS)
+        on_the_way.append(limit_length(np.array(wanted, dtype=float), speed))
+        velocity = on_the_way.popleft()
+        for _ in range(2):
+            threat[0, :2], threat[0, 3:] = robot.positions, robot.velocities
+            model.steer(herd, threat, STEP)
+            herd.move(STEP)
+            # It slides along walls, so that a rule that knows none is not simply stuck.
+            robot.velocities[0] = velocity
+            slide(robot.positions, robot.velocities, robot.room, herd.walls, _ROBOT_RADIUS, STEP)
+        ticks += 1
+        (x, y), (vx, vy) = robot.positions[0].tolist(), robot.velocities[0].tolist()
+        pose = Pose(ticks * TICK, x, y, vx=vx, vy=vy)
+        referee.observe(pose.t, herd.positions, herd.velocities, [pose])
+        if own_task:  # his success is the flock's centre within 10 m, and not every animal
+            referee.success = bool(norm(centroid(herd.positions)) < 10.0)
+        if watch:
+            watch(pose, herd, tactic)
+    result = referee.result(0.0)
+    kept = "success", "penned", "total", "path_m", "running_fraction", "min_distance_m"
+    return {key: result[key] for key in kept} | {
+        "time_s": result["time_s"] if referee.success else scenario.time_limit,
+        "too_close": sum(TOO_CLOSE in line for line in referee.violations),
+    }
+
+
+def _tactic(trial: Trial, scenario: Scenario, speed: float, reach: float) -> Any:
+    task = scenario.task
+    if trial.standoff:
+        return TUNABLE[trial.tactic](task, speed, max(_NEAREST_STANDOFF, trial.standoff * reach))
+    if trial.tactic != "auto":
+        return rule_named(trial.tactic)(task, speed)
+    boundary = scenario.paddock.boundary if scenario.paddock.fenced else None
+    herder = Herder(
+        goal=task.centre, max_speed=speed, boundary=boundary, expected_count=scenario.flock.count
+    )
+    herder.set_task(task)
+    return herder
