@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 
 PACKAGE = "shepherd_ros"
 SHARE = f"share/{PACKAGE}"
-CONFIG_KINDS = ["scenarios", "robots", "breeds"]
+CONFIG_KINDS = ["scenarios", "robots", "breeds", "suites"]
 
 setup(
     name=PACKAGE,
@@ -40,7 +40,9 @@ setup(
     ],
     extras_require={
         "ros": ["ros-rclpy", "ros-rmw-fastrtps-cpp", "ros-common-interfaces"],
+        "cluster": ["distributed>=2023.1"],
         "dev": [
+            "distributed>=2023.1",
             "hypothesis",
             "import-linter",
             "mypy",

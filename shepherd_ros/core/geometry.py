@@ -66,6 +66,15 @@ def limit_length(vector: Array, limit: float) -> Array:
     return vector * (limit / length) if length > limit else vector
 
 
+def to_complex(points: Array) -> Array:
+    """As x + iy, in which NumPy turns, scales and measures many vectors far faster."""
+    return np.ascontiguousarray(points, dtype=float).view(complex)[..., 0]
+
+
+def to_points(numbers: Any) -> Array:
+    return np.array(numbers, dtype=complex, order="C")[..., None].view(float)
+
+
 def _batches(count: int, partners: int) -> list[slice]:
     size = max(1, _PAIRS_AT_ONCE // max(1, partners))
     return [slice(start, start + size) for start in range(0, count, size)]

@@ -8,10 +8,19 @@ from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.mission import HeadCount, Species
 from shepherd_ros.core.schema import Length, Named, Point, Range, Share, Speed
 
-_OUR_MODELS = (
-    "sheep strombom jadhav boids wary heavy camp cliques stopgo zonal selfish leaders forces"
+TUNING_MODELS = (
+    "sheep",
+    "strombom",
+    "jadhav",
+    "boids",
+    "wary",
+    "heavy",
+    "camp",
+    "cliques",
+    "stopgo",
 )
-MODELS = Named(tuple(_OUR_MODELS.split()), plugins.FLOCKS)
+RESERVED_MODELS = ("zonal", "selfish", "leaders", "forces")
+MODELS = Named(TUNING_MODELS + RESERVED_MODELS, plugins.FLOCKS)
 ModelName = Annotated[str, MODELS]
 EventRate = Annotated[float, Range(0, 20, "Hz")]
 Channel = Annotated[int, Range(0, 255)]

@@ -16,18 +16,6 @@ from shepherd_ros.core.world import Breed, Flock, Start
 TASKS = ("open", "pen")
 #: Strömbom's own sheep and task.
 ORIGIN = "origin"
-TUNING_MODELS = (
-    "sheep",
-    "strombom",
-    "jadhav",
-    "boids",
-    "wary",
-    "heavy",
-    "camp",
-    "cliques",
-    "stopgo",
-)
-RESERVED_MODELS = ("zonal", "selfish", "leaders", "forces")
 #: Seeds below this are for tuning.
 FIRST_REPORTED_SEED = 1000
 MAX_SPEED = 1.6  # m/s
