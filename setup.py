@@ -18,7 +18,7 @@ setup(
         *(f"{PACKAGE}.config.{kind}" for kind in CONFIG_KINDS),
     ],
     package_dir={f"{PACKAGE}.config.{kind}": f"config/{kind}" for kind in CONFIG_KINDS},
-    package_data={"": ["*.yaml", "*.html", "py.typed"]},
+    package_data={"": ["*.yaml", "*.geojson", "*.html", "py.typed"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (SHARE, ["package.xml"]),

@@ -1,12 +1,12 @@
-"""A robot sheepdog. The public Python surface is `Herder`, and the tasks `Drive` and `Pen`."""
+"""A robot sheepdog. The public Python surface is `Herder`, and the tasks that it takes."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from shepherd_ros.herder import Drive, Herder, Pen
+    from shepherd_ros.herder import Drive, Gather, Herder, Pen, Shed
 
-__all__ = ["Drive", "Herder", "Pen"]
+__all__ = ["Drive", "Gather", "Herder", "Pen", "Shed"]
 
 
 def __getattr__(name: str) -> Any:

@@ -12,23 +12,25 @@ from shepherd_ros.core.documents import blaming
 from shepherd_ros.core.errors import InputError, choose
 from shepherd_ros.core.geometry import Array, Region, Walls, limit_length
 from shepherd_ros.core.mission import TACTICS
-from shepherd_ros.core.paddock import Obstacle, Site, check_polygon
-from shepherd_ros.core.tasks import Drive, Pen, Task
+from shepherd_ros.core.paddock import Obstacle, Site
+from shepherd_ros.core.polygons import check_polygon
+from shepherd_ros.core.tasks import Drive, Gather, Goal, Pen, Shed, Task
 from shepherd_ros.core.values import Scene, Tracks
 from shepherd_ros.perception.tracker import Tracker
 from shepherd_ros.planning.planner import Planner
 from shepherd_ros.planning.rules import tactic_named
-from shepherd_ros.planning.tactic import Shepherd
+from shepherd_ros.planning.tactic import Shepherd, TacticMaker
 
-__all__ = ["Drive", "Herder", "Pen"]
+__all__ = ["Drive", "Gather", "Herder", "Pen", "Shed"]
 
 MAX_ANIMALS = 100_000
 _POSITION_ERROR = 0.2  # m
+_SIGHT = 60.0  # m
 _FENCE_HEIGHT = 1.1  # m
 
 
 class Status(NamedTuple):
-    #: searching, collecting, driving, holding, waiting or stopped.
+    #: searching, collecting, driving, shedding, holding, waiting, stopped or gave up.
     state: str
     reason: str
     #: Animals neither seen nor remembered, or None without an `expected_count`.
@@ -61,9 +63,9 @@ class Herder:
         self._obstacles = [
             Obstacle(outline=_polygon(outline, "obstacles")) for outline in obstacles
         ]
-        self._shepherd = Shepherd(float(max_speed))
+        self._shepherd = Shepherd(float(max_speed), sensor_range=_SIGHT)
         self._expected = None if expected_count is None else int(expected_count)
-        self._tactic = tactic_named(choose(tactic, TACTICS.choices(), "tactic"))
+        self._tactic = self._tactic_named(tactic)
         x, y = _point(goal, "goal").tolist()
         task = Drive(centre=(x, y), radius=float(goal_radius))
         site = self._site_for(task)
@@ -74,10 +76,12 @@ class Herder:
 
     def set_task(self, task: Task) -> None:
         """The animals already known are kept. A pen's walls are taken to be really there."""
-        if not isinstance(task, Drive | Pen):
-            raise InputError(f"task: expected a Drive or a Pen, not {task!r}")
+        if not isinstance(task, Drive | Pen | Gather | Shed):
+            raise InputError(f"task: expected a Drive, Gather, Pen or Shed, not {task!r}")
         with blaming("task"):
             task = schema.build(type(task), schema.dump(task))
+        if isinstance(task, Shed) and task.count >= (self._expected or math.inf):
+            raise InputError(f"task: count: it must be less than the flock's {self._expected}")
         site = self._site_for(task)
         self._tracker.walls = site.solid
         self._planner.set_task(task, site)
@@ -108,15 +112,15 @@ class Herder:
         self._t = t = float(t)
 
         self._tracker.update(t, seen, np.full(len(seen), _POSITION_ERROR), view, facing)
-        count = len(others)
-        robots = Tracks(
-            others, 0 * others, np.full(count, np.nan), np.arange(count), np.zeros(count)
-        )
+        robots = Tracks.standing(others)
         views = None if view is None else (view.outline,) if len(view.outline) > 2 else ()
         plan = self._planner.step(here, Scene(t, self._tracker.tracks(), robots, views))
         self.status = Status(plan.state, plan.reason, self._planner.missing)
         vx, vy = limit_length(plan.velocity, self._shepherd.max_speed).tolist()
         return vx, vy
+
+    def _tactic_named(self, name: str) -> TacticMaker:
+        return tactic_named(choose(name, TACTICS.choices(), "tactic"))
 
     def _stop(self, reason: str) -> tuple[float, float]:
         self.status = Status("stopped", reason, self._planner.missing)
@@ -127,6 +131,10 @@ class Herder:
         site = Site(
             self._boundary, self._obstacles, walls, _FENCE_HEIGHT if self._boundary else 0.0
         )
+        if not isinstance(task, Goal):
+            return site
+        if isinstance(task, Drive) and not site.contains(np.reshape(task.via, (-1, 2))).all():
+            raise InputError("via: a waypoint is outside the boundary or inside an obstacle")
         centre = np.array([task.centre])
         if not np.isfinite(centre).all():
             raise InputError("goal: it is not finite")

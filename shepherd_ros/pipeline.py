@@ -23,6 +23,7 @@ def build_planner(mission: Mission) -> Planner:
         sensor_range=profile.sensor_range,
         closest=max(closest, _nearest_in_view(mission)),
         fence_margin=safety.fence_distance + 0.3,
+        role=mission.role,
     )
     return Planner(
         mission.site, mission.task, shepherd, tactic_named(mission.tactic), mission.head_count
@@ -41,8 +42,8 @@ def _nearest_in_view(mission: Mission) -> float:
 class Pipeline:
     """The stages called in turn, as the nodes call them by way of topics."""
 
-    def __init__(self, mission: Mission) -> None:
-        self.perception = Perception(mission)
+    def __init__(self, mission: Mission, name: str = "") -> None:
+        self.perception = Perception(mission, name)
         self.planner = build_planner(mission)
         self.controller = Controller(mission.profile, mission.paddock.terrain)
         self.gate = SafetyGate(mission)

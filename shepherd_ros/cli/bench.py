@@ -1,28 +1,96 @@
 import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
 
 import click
 
-from shepherd_ros.cli.options import json_option
-from shepherd_ros.core.errors import choose
+from shepherd_ros.analysis.folders import claim_folder, unused_name
+from shepherd_ros.cli.options import json_option, out_options
+from shepherd_ros.core.errors import InputError, choose
+from shepherd_ros.core.world import MODELS
+from shepherd_ros.studies.rows import Row
+from shepherd_ros.studies.sweep import Sweep
+
+_SWEEPS = ("tactics", "tasks", "ablation", "penning", "standoffs")
+_ON_THIS_COMPUTER = ("speed", "gazebo", "gazebo-cost")
 
 
 @click.command()
 @click.argument("suite")
+@click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler, in place of local cores.")
+@click.option("--full", is_flag=True, help="tactics: every model, and more seeds.")
+@click.option("--tactic", "tactics", multiple=True, metavar="NAME", help="tactics: only these.")
+@click.option("--model", "models", multiple=True, metavar="NAME", help="tactics: only these.")
+@click.option("--seeds", type=click.IntRange(1, 1000), help="tactics: how many for each case.")
+@out_options
 @json_option
-def bench(suite: str, as_json: bool) -> int:
-    """Measure a SUITE against its targets: speed, gazebo-cost, penning or gazebo (both long)."""
-    from shepherd_ros.studies import gazebo, gazebo_cost, penning, speed
+def bench(suite: str, cluster: str | None, as_json: bool, **choices: Any) -> int:
+    """Measure a SUITE against its targets.
 
-    suites = {
-        "speed": speed.measure,
-        "gazebo-cost": gazebo_cost.measure,
-        "penning": penning.measure,
-        "gazebo": gazebo.measure,
-    }
-    rows = []
-    for row in suites[choose(suite, suites, "suite")]():
-        rows.append(row.as_json())
-        click.echo(row, err=as_json)
+    The suites are tactics, tasks, ablation, penning, standoffs, speed, gazebo and gazebo-cost.
+    """
+    suite = choose(suite, _SWEEPS + _ON_THIS_COMPUTER, "suite")
+    if cluster and suite in _ON_THIS_COMPUTER:
+        raise InputError(f"--cluster: the suite {suite} runs on this computer only")
+    if suite != "tactics" and any(choices.values()):
+        raise InputError("of these options, all but --cluster and --json are for the suite tactics")
+    sweep = Sweep(cluster)
+    if suite == "tactics":
+        report = _tactics(sweep, as_json, **choices)
+    elif suite == "standoffs":
+        report = _standoffs(sweep, as_json)
+    else:
+        report = {"rows": _shown(_measure(suite, sweep), as_json)}
     if as_json:
-        click.echo(json.dumps({"rows": rows}))
-    return 0 if all(row["met"] for row in rows) else 1
+        click.echo(json.dumps(report))
+    return 0 if all(row.get("met", True) for rows in report.values() for row in rows) else 1
+
+
+def _shown(rows: Iterable[Row], as_json: bool) -> list[dict[str, Any]]:
+    shown = []
+    for row in rows:
+        click.echo(row, err=as_json)
+        shown.append(row.as_json())
+    return shown
+
+
+def _measure(suite: str, sweep: Sweep) -> Iterable[Row]:
+    from shepherd_ros.studies import ablation, gazebo, gazebo_cost, penning, speed, tasks
+
+    sweeps = {"tasks": tasks.measure, "ablation": ablation.measure, "penning": penning.measure}
+    local = {"speed": speed.measure, "gazebo": gazebo.measure, "gazebo-cost": gazebo_cost.measure}
+    return sweeps[suite](sweep) if suite in sweeps else local[suite]()
+
+
+def _standoffs(sweep: Sweep, as_json: bool) -> dict[str, list[dict[str, Any]]]:
+    from shepherd_ros.studies.standoffs import tune
+
+    best = tune(MODELS.ours, sweep)
+    for model, shares in best.items():
+        click.echo(f"{model}: {json.dumps(shares)}", err=as_json)
+    return {"rows": [{"model": model, **shares} for model, shares in best.items()]}
+
+
+def _tactics(
+    sweep: Sweep,
+    as_json: bool,
+    full: bool,
+    tactics: tuple[str, ...],
+    models: tuple[str, ...],
+    seeds: int | None,
+    out: Path | None,
+    overwrite: bool,
+) -> dict[str, list[dict[str, Any]]]:
+    from shepherd_ros.studies import tactics_files
+    from shepherd_ros.studies.tactics import Comparison, tactic_names
+
+    named = list(dict.fromkeys(choose(name, tactic_names(), "tactic") for name in tactics))
+    flocks = list(dict.fromkeys(choose(name, MODELS.choices(), "model") for name in models))
+    out = out and claim_folder(out, overwrite)
+    comparison = Comparison.run(sweep, full, named, flocks, seeds)
+    click.echo(comparison.table() + "\n", err=as_json)
+    targets = _shown(comparison.targets(), as_json)
+    tactics_files.write(comparison, out := out or claim_folder(unused_name("bench-tactics"), False))
+    click.echo(f"The whole table and its plot are in {out}", err=True)
+    return {"rows": comparison.rows(), "targets": targets}

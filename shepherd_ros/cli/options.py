@@ -35,7 +35,9 @@ def run_options(command: Command) -> Command:
             metavar="KEY=VALUE",
             help="Change one key of the scenario, such as flock.count=50.",
         ),
-        click.option("--tactic", metavar="NAME", help="auto, strombom or fat."),
+        click.option(
+            "--tactic", metavar="NAME", help="auto, strombom, fat, li, field, or your own."
+        ),
         click.option(
             "--paddock", metavar="FILE[#NAME]", help="A GeoJSON, KML, KMZ or QGroundControl fence."
         ),

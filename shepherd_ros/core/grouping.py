@@ -2,14 +2,35 @@
 
 import cv2
 import numpy as np
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import Delaunay
+from scipy.spatial.distance import cdist
 
-from shepherd_ros.core.geometry import Array
+from shepherd_ros.core.geometry import Array, norm
 
 _REACH = 3  # cells painted round each animal
 _MAX_CELLS_ACROSS = 1000
 _DISC = (np.hypot(*np.ogrid[-_REACH : _REACH + 1, -_REACH : _REACH + 1]) < _REACH + 0.3).astype(
     "u1"
 )
+
+
+def chained(positions: Array, gap: float) -> Array:
+    """Exactly: the same label for animals that are chained by steps shorter than `gap`."""
+    count = len(positions)
+    if count < 4:
+        return (
+            connected_components(cdist(positions, positions) < gap)[1]
+            if count
+            else np.empty(0, int)
+        )
+    # Every shortest chain runs along the edges of the Delaunay triangles.
+    triangles = Delaunay(positions - positions[0], qhull_options="QJ").simplices
+    a, b = triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()
+    short = norm(positions[a] - positions[b]) < gap
+    links = coo_matrix((np.ones(short.sum()), (a[short], b[short])), shape=(count, count))
+    return connected_components(links, directed=False)[1]
 
 
 def sub_flocks(positions: Array, gap: float) -> Array:

@@ -8,10 +8,14 @@ from typing import Any
 from shepherd_ros.core import documents, placement, schema
 from shepherd_ros.core.documents import blaming
 from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.farm import with_farm_laid_out
 from shepherd_ros.core.paddock_files import read_paddock
+from shepherd_ros.core.paddock_formats import READERS
 from shepherd_ros.core.profile import Profile
 from shepherd_ros.core.scenario import Scenario
 from shepherd_ros.core.world import Breed
+
+_FILE_SUFFIXES = (*documents.YAML_SUFFIXES, *READERS)
 
 
 def load_scenario(
@@ -26,7 +30,11 @@ def load_scenario(
             raise InputError("a scenario is a YAML file of keys, such as paddock, pen and flock")
         for setting in settings:
             document = _with_setting(document, setting)
-        if farm_paddock:
+        if "farm" in document:
+            if farm_paddock or "paddock" in document:
+                raise InputError("farm: it takes the place of a paddock, so give only one of them")
+            document = with_farm_laid_out(document, path.parent)
+        elif farm_paddock:
             document["paddock"] = schema.dump(farm_paddock)
         elif isinstance(named := document.get("paddock"), str):
             with blaming("paddock"):
@@ -41,7 +49,7 @@ def _with_setting(document: dict[str, Any], setting: str) -> dict[str, Any]:
         if not equals or not key.strip():
             raise InputError("expected KEY=VALUE, such as flock.count=50")
         value = documents.parse_yaml(text)
-        if isinstance(value, str) and Path(value).suffix.lower() in documents.YAML_SUFFIXES:
+        if isinstance(value, str) and Path(value).suffix.lower() in _FILE_SUFFIXES:
             value = str(Path(value).expanduser().resolve())  # typed here, so relative to here
         return _replaced(document, [schema.canonical_key(part) for part in key.split(".")], value)
 

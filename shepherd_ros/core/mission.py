@@ -9,11 +9,12 @@ from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.paddock import Paddock, Site
 from shepherd_ros.core.profile import Profile
 from shepherd_ros.core.schema import Length, Named, Range
-from shepherd_ros.core.tasks import Drive, Pen, Task
+from shepherd_ros.core.tasks import Orders
 
 Species = Literal["sheep", "cattle"]
 TACTICS = Named(("auto", "strombom", "fat", "li", "field"), plugins.TACTICS)
 TacticName = Annotated[str, TACTICS]
+Role = Literal["herd", "push", "flank", "watch"]
 HeadCount = Annotated[int, Range(1, 50_000)]
 
 
@@ -44,26 +45,22 @@ class Safety:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Mission:
+class Mission(Orders):
     version: Literal[1] = 1
     paddock: Paddock
-    pen: Pen | None = None
-    goal: Drive | None = None
     head_count: HeadCount
     species: Species
     safety: Safety
     tactic: TacticName
     profile: Profile
+    role: Role = "herd"
+    #: Whether it shares what it sees with its teammates.
+    link: bool = False
 
     def __post_init__(self) -> None:
-        if not (self.pen or self.goal):
-            raise InputError("pen: give a pen or a goal")
-
-    @property
-    def task(self) -> Task:
-        task = self.goal or self.pen
-        assert task
-        return task
+        super().__post_init__()
+        if not self.has_task:
+            raise InputError("pen: give a pen, or another task")
 
     @cached_property
     def site(self) -> Site:

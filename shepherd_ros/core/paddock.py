@@ -7,33 +7,16 @@ from typing import Annotated
 import numpy as np
 from shapely import geometry
 from shapely.ops import nearest_points
-from shapely.validation import explain_validity
 
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.geometry import Array, Region, Walls
+from shepherd_ros.core.polygons import MAX_CORNERS, check_polygon
 from shepherd_ros.core.schema import Length, Point, Range
 from shepherd_ros.core.tasks import Pen
 from shepherd_ros.core.terrain import Terrain
 
-MAX_CORNERS = 5000
-MAX_EXTENT = 5000.0  # m
-_GATE_SNAP = 2.0  # m; how far from its fence a gate's coordinates may be
+GATE_SNAP = 2.0  # m; how far from its fence a gate's coordinates may be
 _OVERFLIGHT = 2.0  # m of air that a drone keeps above anything solid
-
-
-def check_polygon(outline: Sequence[Sequence[float]], key: str) -> None:
-    if len({tuple(corner) for corner in outline}) < 3:
-        raise InputError(f"{key}: a polygon needs at least 3 different corners")
-    if len(outline) > MAX_CORNERS:
-        raise InputError(f"{key}: {len(outline):,} corners is over the limit of {MAX_CORNERS:,}")
-    if (extent := np.ptp(outline, axis=0).max()) > MAX_EXTENT:
-        raise InputError(f"{key}: {extent:,.0f} m across is over the limit of {MAX_EXTENT:,.0f} m")
-    polygon = geometry.Polygon(outline)
-    if not polygon.is_valid:
-        raise InputError(
-            f"{key}: the outline crosses itself or has no area ({explain_validity(polygon)}); "
-            "list the corners in order round it"
-        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +45,7 @@ class Fence:
             raise InputError("line: a fence needs at least 2 different points")
         for index, gate in enumerate(self.gates):
             gap = geometry.LineString(self.line).distance(geometry.Point(gate.at))
-            if gap > _GATE_SNAP:
+            if gap > GATE_SNAP:
                 raise InputError(f"gates.{index}.at: it is {gap:.1f} m from its fence")
 
     def walls(self, height: float) -> Walls:

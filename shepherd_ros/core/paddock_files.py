@@ -12,8 +12,9 @@ from shepherd_ros.core.documents import blaming, read_limited
 from shepherd_ros.core.errors import InputError, choose, listing
 from shepherd_ros.core.geometry import Array
 from shepherd_ros.core.map_frame import MapFrame
-from shepherd_ros.core.paddock import Obstacle, Origin, Paddock, check_polygon
+from shepherd_ros.core.paddock import Obstacle, Origin, Paddock
 from shepherd_ros.core.paddock_formats import MAX_BYTES, READERS, Outline
+from shepherd_ros.core.polygons import check_polygon
 from shepherd_ros.core.schema import Point
 
 MAX_PADDOCKS = 2000
@@ -59,15 +60,17 @@ def read_paddock(reference: str, folder: Path = Path()) -> Paddock:
         return to_paddock(outlines[0])
 
 
-def to_paddock(outline: Outline) -> Paddock:
-    """In a map frame whose origin is the middle of the paddock."""
+def to_paddock(outline: Outline, origin: Origin | None = None) -> Paddock:
+    """In a map frame whose origin is, unless given, the middle of the paddock."""
     with blaming(outline.name):
         for ring in (outline.boundary, *outline.holes):
             _check_degrees(ring)
         # A mean of unit vectors stays right across the 180th meridian.
         longitude = np.angle(np.exp(1j * np.radians(outline.boundary[:, 0])).mean(), deg=True)
         latitude = outline.boundary[:, 1].mean()
-        origin = Origin(latitude=round(float(latitude), 7), longitude=round(float(longitude), 7))
+        origin = origin or Origin(
+            latitude=round(float(latitude), 7), longitude=round(float(longitude), 7)
+        )
         frame = MapFrame(origin)
         boundary = _corners(frame.to_map(outline.boundary), "boundary")
         inside = geometry.Polygon(boundary)

@@ -12,7 +12,7 @@ from shepherd_ros.core.geometry import Array, bearing, norm, unit
 from shepherd_ros.core.mission import BODY_SIZES
 from shepherd_ros.core.scenario import Robot, Scenario
 from shepherd_ros.core.schema import Point
-from shepherd_ros.core.tasks import Pen
+from shepherd_ros.core.tasks import Goal, Pen
 from shepherd_ros.core.world import Start
 
 _DRIVE_LENGTH = 80.0  # m from the pen to a flock that we place, where the paddock allows
@@ -34,9 +34,16 @@ def complete(scenario: Scenario, move_misfits: bool) -> Scenario:
         scenario = replace(scenario, pen=ground.place_pen(scenario, scenario.pen))
     if scenario.goal and not keep(_outside(scenario, scenario.goal.centre, "goal.centre")):
         scenario = replace(scenario, goal=replace(scenario.goal, centre=ground.roomiest()))
-    if not (scenario.pen or scenario.goal):
+    for index, point in enumerate(scenario.goal.via if scenario.goal else ()):
+        if problem := _outside(scenario, point, f"goal.via.{index}"):
+            raise InputError(problem)
+    if not scenario.has_task:
         scenario = replace(scenario, pen=ground.place_pen(scenario, _pen_for(scenario)))
 
+    if scenario.flock.positions and scenario.paddock.fenced:
+        outside = (~scenario.site.contains(np.array(scenario.flock.positions))).nonzero()[0]
+        if len(outside):
+            raise InputError(f"flock.positions.{outside[0]}: it is outside the paddock")
     starts = scenario.flock.starts
     fitting = tuple(
         start
@@ -62,6 +69,11 @@ def _pen_for(scenario: Scenario) -> Pen:
     body = BODY_SIZES[scenario.breed.species]
     side = math.ceil(max(10.0, math.sqrt(scenario.flock.count * 5 * body.length * body.width)))
     return Pen(centre=(0.0, 0.0), size=(side, side), mouth=0.4 * side)
+
+
+def _at_home(scenario: Scenario, points: Array) -> Array:
+    task = scenario.task
+    return task.holds(points) if isinstance(task, Goal) else np.zeros(len(points), bool)
 
 
 def _outside(scenario: Scenario, point: Point, key: str) -> str | None:
@@ -151,16 +163,16 @@ class _Ground:
 
     def suits_flock(self, scenario: Scenario, start: Start) -> bool:
         centre = np.array([start.centre])
-        from_home = math.dist(start.centre, scenario.task.centre) - start.radius
+        from_home = math.dist(start.centre, scenario.home) - start.radius
         return bool(scenario.site.has_room(centre, start.radius)[0]) and from_home > 20.0
 
     def place_flock(self, scenario: Scenario, radius: float) -> Start:
         room = scenario.site.limits.clearance(self.spots)
-        from_home = norm(self.spots - scenario.task.centre)
+        from_home = norm(self.spots - scenario.home)
         merit = 4 * np.minimum(room, radius + 10.0) - np.abs(from_home - _DRIVE_LENGTH - radius)
         if scenario.pen:
             merit += 10 * unit(self.spots - scenario.pen.centre) @ scenario.pen.axes[0]
-        best = np.argmax(np.where(scenario.task.holds(self.spots), -np.inf, merit))
+        best = np.argmax(np.where(_at_home(scenario, self.spots), -np.inf, merit))
         return Start(
             centre=_rounded(self.spots[best]), radius=round(min(radius, float(room[best])), 1)
         )
@@ -169,13 +181,13 @@ class _Ground:
         clear_of_flock = all(
             math.dist(spot, s.centre) > s.radius + 5 for s in scenario.flock.starts
         )
-        return clear_of_flock and not scenario.task.holds(spot[None])[0]
+        return clear_of_flock and not _at_home(scenario, spot[None])[0]
 
     def place_robot(self, scenario: Scenario, others: list[Robot]) -> Point:
         """Near the pen, where a handler would set it down."""
         safety = scenario.safety
         spots = self.spots[scenario.site.has_room(self.spots, safety.fence_distance + 1.0)]
-        for spot in spots[np.argsort(np.abs(norm(spots - scenario.task.centre) - 20.0))]:
+        for spot in spots[np.argsort(np.abs(norm(spots - scenario.home) - 20.0))]:
             apart = all(math.dist(spot, o.position[:2]) > 2 * safety.robot_distance for o in others)
             if apart and self.suits_robot(scenario, spot):
                 return _rounded(spot)

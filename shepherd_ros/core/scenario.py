@@ -8,15 +8,16 @@ from typing import Annotated, Literal
 import numpy as np
 
 from shepherd_ros.core import documents
-from shepherd_ros.core.errors import InputError
-from shepherd_ros.core.mission import Mission, Safety, TacticName
+from shepherd_ros.core.errors import InputError, suggest
+from shepherd_ros.core.mission import Mission, Role, Safety, TacticName
 from shepherd_ros.core.paddock import Paddock, Site
 from shepherd_ros.core.profile import Profile
 from shepherd_ros.core.schema import Angle, Length, Point, Range
-from shepherd_ros.core.tasks import Drive, Pen, Task
-from shepherd_ros.core.world import Breed, Flock
+from shepherd_ros.core.tasks import Gather, Orders, Shed
+from shepherd_ros.core.world import Breed, Event, Flock
 
 MAX_ROBOTS = 32
+MAX_EVENTS = 100
 MAX_SEED = 2**32 - 1
 
 
@@ -26,6 +27,7 @@ class Robot:
     profile: str | Profile = "quadruped"
     start: Point | None = None
     yaw: Angle = 0.0
+    role: Role = "herd"
     #: Replaces the profile's working height: unlinked drones keep apart by height.
     height: Length | None = None
     #: An SDF file to use in Gazebo in place of our model.
@@ -55,7 +57,7 @@ class Robot:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scenario:
+class Scenario(Orders):
     version: Literal[1] = 1
     description: str = ""
     seed: Annotated[int, Range(0, MAX_SEED)] = 0
@@ -63,25 +65,53 @@ class Scenario:
     tactic: TacticName = "auto"
     sensors: Literal["rendered", "positions"] = "rendered"
     paddock: Paddock
-    pen: Pen | None = None
-    goal: Drive | None = None
+    #: For how long the task must stay done.
+    hold_for: Annotated[float, Range(0, 86_400, "s")] = 3.0
     flock: Flock = Flock()  # noqa: RUF009 (frozen)
     robots: tuple[Robot, ...] = (Robot(name="dog"),)
     safety: Safety = Safety()  # noqa: RUF009 (frozen)
+    link: bool = False
+    events: tuple[Event, ...] = ()
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not 1 <= len(self.robots) <= MAX_ROBOTS:
             raise InputError(f"robots: expected 1 to {MAX_ROBOTS} robots, not {len(self.robots)}")
         names = [robot.name for robot in self.robots]
         for index, name in enumerate(names):
             if name in names[:index]:
                 raise InputError(f"robots.{index}.name: two robots are called {name!r}")
+        for index, robot in enumerate(self.robots):
+            if robot.role == "watch" and not self.link:
+                raise InputError(f"robots.{index}.role: one that only watches needs `link: true`")
+        if all(robot.role == "watch" for robot in self.robots):
+            raise InputError("robots: at least one must do more than watch")
+        if len(self.events) > MAX_EVENTS:
+            raise InputError(f"events: more than the limit of {MAX_EVENTS}")
+        for index, event in enumerate(self.events):
+            if event.lose is not None and event.lose not in names:
+                raise InputError(
+                    f"events.{index}.lose: no such robot; {suggest(event.lose, names)}"
+                )
+        if self.shed and self.shed.count >= self.flock.count:
+            raise InputError(f"shed.count: it must be less than the flock's {self.flock.count}")
+        if self.shed and self.tactic != "auto":
+            raise InputError(f"tactic: {self.tactic!r} cannot shed; only 'auto' can")
+
+    def is_working(self, robot: str, t: float) -> bool:
+        return not any(event.lose == robot and event.at <= t for event in self.events)
+
+    def is_linked(self, robot: str, t: float) -> bool:
+        changes = [(e.at, e.link) for e in self.events if e.link is not None and e.at <= t]
+        return self.link and max(changes, default=(0, True))[1] and self.is_working(robot, t)
 
     @property
-    def task(self) -> Task:
-        task = self.goal or self.pen
-        assert task, "loading a scenario gives it a pen if it has no task"
-        return task
+    def home(self) -> Point:
+        """Where the animals are wanted, or the middle of the paddock if that is anywhere."""
+        if isinstance(task := self.task, Gather | Shed):
+            x, y = np.mean(self.paddock.boundary, axis=0).tolist()
+            return x, y
+        return task.centre
 
     @cached_property
     def site(self) -> Site:
@@ -103,9 +133,14 @@ class Scenario:
             paddock=self.paddock,
             pen=self.pen,
             goal=self.goal,
+            move=self.move,
+            gather=self.gather,
+            shed=self.shed,
             head_count=self.flock.count,
             species=self.breed.species,
             safety=self.safety,
             tactic=self.tactic,
             profile=robot.model,
+            role=robot.role,
+            link=self.link,
         )

@@ -46,9 +46,9 @@ Angle = Annotated[float, Range(-2 * math.pi, 2 * math.pi, "rad")]
 Share = Annotated[float, Range(0, 1)]
 
 
-def build(kind: type[T], document: Any) -> T:
-    """An instance of the dataclass `kind`. Errors name the dotted key."""
-    return _Builder().value(kind, document, "")
+def build(kind: type[T], document: Any, key: str = "") -> T:
+    """An instance of the dataclass `kind`. Errors name the dotted key, from `key` down."""
+    return _Builder().value(kind, document, key)
 
 
 def dump(value: Any) -> Any:

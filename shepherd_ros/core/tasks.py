@@ -3,20 +3,34 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
 from shepherd_ros.core.errors import InputError
-from shepherd_ros.core.geometry import Array, Walls, direction, norm
-from shepherd_ros.core.schema import Angle, Length, Point
+from shepherd_ros.core.geometry import Array, Region, Walls, centroid, direction, norm
+from shepherd_ros.core.grouping import chained
+from shepherd_ros.core.polygons import check_polygon
+from shepherd_ros.core.schema import Angle, Length, Point, Range
+
+MAX_WAYPOINTS = 100
 
 
 @dataclass(frozen=True, kw_only=True)
 class Drive:
-    """Bring every animal into a circle of open ground."""
+    """Bring every animal into a circle of open ground, by way of any waypoints in turn."""
 
     centre: Point
     radius: Length
+    via: tuple[Point, ...] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.via) > MAX_WAYPOINTS:
+            raise InputError(f"via: more than the limit of {MAX_WAYPOINTS} waypoints")
+
+    def reaches(self, waypoint: int, points: Array, margin: float = 0.0) -> bool:
+        """Whether the middle of the flock is within `radius` of that waypoint."""
+        return math.dist(centroid(points), self.via[waypoint]) <= self.radius - margin
 
     def holds(self, points: Array, margin: float = 0.0) -> Array:
         """Which points are home, by at least `margin`."""
@@ -67,4 +81,87 @@ class Pen:
         return depth_ok & (np.abs(local[:, 1]) <= self.size[1] / 2)
 
 
-Task = Drive | Pen
+@dataclass(frozen=True, kw_only=True)
+class Move:
+    """Bring every animal into one paddock, by these gates in its fence."""
+
+    into: tuple[Point, ...]
+    gates: tuple[Point, ...]
+
+    def __post_init__(self) -> None:
+        check_polygon(self.into, "into")
+        if not self.gates:
+            raise InputError("gates: give the middle of at least one gate")
+
+    @cached_property
+    def region(self) -> Region:
+        return Region(self.into)
+
+    @property
+    def centre(self) -> Point:
+        return self.gates[0]
+
+    def holds(self, points: Array, margin: float = 0.0) -> Array:
+        """With a `margin`, they must be well clear of the gateways too."""
+        inside = self.region.contains(points)
+        for gate in self.gates if margin else ():
+            inside &= norm(points - gate) > 12 * margin
+        return inside
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gather:
+    """Bring every animal within `radius` of the flock's own middle, wherever that is."""
+
+    radius: Length
+
+    def holds(self, points: Array, margin: float = 0.0) -> Array:
+        middle = centroid(points) if len(points) else 0.0
+        return norm(points - middle) <= self.radius - margin
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shed:
+    """Split off `count` animals, give or take `tolerance`, with `gap` of open ground between."""
+
+    count: Annotated[int, Range(1, 50_000)]
+    gap: Length = 12.0
+    tolerance: Annotated[int, Range(0, 50_000)] = 0
+
+    def holds(self, points: Array, margin: float = 0.0) -> Array:
+        """All or none: there must be two groups, and no more."""
+        labels = chained(points, self.gap + margin)
+        sizes = np.bincount(labels)
+        done = len(sizes) == 2 and np.abs(sizes - self.count).min() <= self.tolerance
+        return np.full(len(points), done)
+
+
+#: The tasks that have a fixed place to bring the animals to.
+Goal = Drive | Pen | Move
+Task = Goal | Gather | Shed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Orders:
+    """The keys by which a file gives its task. A pen may also just stand there beside another."""
+
+    pen: Pen | None = None
+    goal: Drive | None = None
+    move: Move | None = None
+    gather: Gather | None = None
+    shed: Shed | None = None
+
+    def __post_init__(self) -> None:
+        given = [key for key in ("goal", "move", "gather", "shed") if getattr(self, key)]
+        if len(given) > 1:
+            raise InputError(f"{given[1]}: give one task, and not {' and '.join(given)}")
+
+    @property
+    def has_task(self) -> bool:
+        return bool(self.goal or self.move or self.gather or self.shed or self.pen)
+
+    @property
+    def task(self) -> Task:
+        task = self.goal or self.move or self.gather or self.shed or self.pen
+        assert task, "loading a scenario gives it a pen if it has no task"
+        return task

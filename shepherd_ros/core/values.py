@@ -116,6 +116,16 @@ Reading = Image | Scan | Cloud | Detections
 
 
 @dataclass(frozen=True)
+class Report:
+    """What a robot tells its teammates, where there is a link."""
+
+    sender: int
+    #: Where it is, or None if it only watches, and so is in nobody's way.
+    position: Array | None
+    animals: Detections
+
+
+@dataclass(frozen=True)
 class Tracks:
     positions: Array
     velocities: Array
@@ -129,8 +139,18 @@ class Tracks:
     def none() -> "Tracks":
         return Tracks(NO_POINTS, NO_POINTS, np.empty(0), np.empty(0, dtype=int), np.empty(0))
 
+    @staticmethod
+    def standing(positions: Array) -> "Tracks":
+        count = len(positions)
+        nothing = np.zeros(count)
+        return Tracks(positions, 0 * positions, nothing + np.nan, np.arange(count), nothing)
+
     def __len__(self) -> int:
         return len(self.ids)
+
+    def __add__(self, other: "Tracks") -> "Tracks":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Tracks(*map(np.concatenate, pairs))
 
     def __getitem__(self, which: Array) -> "Tracks":
         return Tracks(
@@ -168,6 +188,9 @@ class Plan:
     reason: str = ""
     #: Where the robot is making for.
     aim: Array | None = None
+
+
+GAVE_UP = "gave up"
 
 
 def all_finite(*numbers: float) -> bool:

@@ -69,7 +69,30 @@ class Flock:
     starts: tuple[Start, ...] = ()
     #: More than one scatters the animals in small groups over the start.
     groups: Annotated[int, Range(1, 1000)] = 1
+    #: Where each animal stands, in place of a start.
+    positions: tuple[Point, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.starts) > 100:
             raise InputError("starts: more than the limit of 100")
+        if len(self.positions) not in (0, self.count):
+            raise InputError(
+                f"positions: {len(self.positions)} are given, for {self.count} animals"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    """Something that goes wrong. The robots are not told of it."""
+
+    at: Annotated[float, Range(0, 86_400, "s")]
+    #: For how long the animals bolt in all directions.
+    shock: Annotated[float, Range(0.1, 60, "s")] | None = None
+    #: The name of a robot that stops for good.
+    lose: str | None = None
+    #: Whether the radio link works from now on.
+    link: bool | None = None
+
+    def __post_init__(self) -> None:
+        if [self.shock, self.lose, self.link].count(None) != 2:
+            raise InputError("at: an event needs exactly one of shock, lose and link")

@@ -60,6 +60,7 @@ class Installation:
     def environment(self) -> dict[str, str]:
         # The ROS wheels restart Python to put their own libraries first, which kills Gazebo.
         environment = os.environ | {"_ROS_WHEELS_BOOTSTRAP_COMPLETE": "1"}
+        environment.pop("GZ_RELAY", None)  # it would carry discovery off this host
         if self._is_conda:
             for name in ("LD_LIBRARY_PATH", "PYTHONPATH", "PYTHONHOME", "GZ_CONFIG_PATH"):
                 environment.pop(name, None)

@@ -6,7 +6,7 @@ import numpy as np
 
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.geometry import Array, Region
-from shepherd_ros.core.values import Detections, Kind, Scene, Tracks
+from shepherd_ros.core.values import Detections, Kind, Report, Scene, Tracks
 from shepherd_ros.messages.common import Fields, cloud_records, header, point_cloud, time_of, vector
 
 # On internal topics the outlines of views travel in the same message, as rows of these kinds,
@@ -14,6 +14,7 @@ from shepherd_ros.messages.common import Fields, cloud_records, header, point_cl
 _FIRST_VIEW = 100
 _SCENE_FIELDS = ("x", "y", "z", "kind", "vx", "vy", "heading", "id", "unseen")
 _SENSED_FIELDS = ("x", "y", "z", "kind", "error")
+_REPORT_FIELDS = (*_SENSED_FIELDS, "sender")
 
 
 def _rows(positions: Array, *columns: Any) -> Array:
@@ -79,3 +80,25 @@ def decode_sensed(message: Any) -> Detections:
     found = records[records["kind"] < _FIRST_VIEW]
     view = Region(_pairs(records[records["kind"] == _FIRST_VIEW]))
     return Detections(time_of(message), _pairs(found), found["kind"], found["error"], view)
+
+
+def encode_report(report: Report) -> Fields:
+    """The sender is its first row, of the kind ROBOT or, if it only watches, UNKNOWN."""
+    seen, position = report.animals, report.position
+    assert seen.view
+    sender = (np.zeros(2), Kind.UNKNOWN) if position is None else (position, Kind.ROBOT)
+    parts = [
+        _rows(sender[0][None], sender[1], 0, report.sender),
+        _rows(seen.positions, Kind.ANIMAL, seen.errors, report.sender),
+        _rows(seen.view.outline, _FIRST_VIEW, 0, report.sender),
+    ]
+    return point_cloud(header(seen.t), _REPORT_FIELDS, np.concatenate(parts))
+
+
+def decode_report(message: Any) -> Report:
+    seen, records = decode_sensed(message), cloud_records(message, _REPORT_FIELDS)
+    if not (len(seen.kinds) and np.isfinite(records["sender"][0])):
+        raise InputError("it does not say who sent it")
+    position = seen.positions[0] if seen.kinds[0] == Kind.ROBOT.value else None
+    animals = Detections(seen.t, seen.positions[1:], seen.kinds[1:], seen.errors[1:], seen.view)
+    return Report(int(records["sender"][0]), position, animals)

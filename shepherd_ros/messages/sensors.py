@@ -115,11 +115,8 @@ def encode_cloud(cloud: Cloud, frame: str) -> Fields:
 def decode_cloud(message: Any) -> Cloud:
     records = cloud_records(message, "xyz")
     points = np.array([records[axis] for axis in "xyz"], dtype=np.float32).T
-    finite = np.isfinite(points.T).all(axis=0)
-    if not finite.any():  # a working LIDAR always sees the ground
+    if not np.isfinite(points.T).all(axis=0).any():  # a working LIDAR always sees the ground
         raise InputError("the cloud holds no measurement")
     has_intensity = "intensity" in (records.dtype.names or ())
     intensities = records["intensity"] if has_intensity else np.zeros(len(points))
-    if not finite.all():
-        points, intensities = points[finite], intensities[finite]
     return Cloud(time_of(message), points, intensities)

@@ -25,6 +25,7 @@ from shepherd_ros.messages.motion import decode_odometry
 
 # Best effort hears every publisher, and a short queue keeps a slow node from working on old data.
 SENSOR_QOS = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
+LINK_QOS = QoSProfile(depth=32, reliability=ReliabilityPolicy.BEST_EFFORT)
 LATEST = QoSProfile(depth=1)
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 _REPORT_PERIOD = 1.0  # s

@@ -46,6 +46,7 @@ class _Driver:
 
     def __init__(self, node: "GazeboWorldNode", robot: Robot, rng: np.random.Generator) -> None:
         paddock, name = node.scenario.paddock, robot.name
+        self._node = node
         self._name, self._terrain, self._rng = name, paddock.terrain, rng
         self._base = Base(robot.model, paddock.terrain)
         self._frame = MapFrame(paddock.origin or Origin(latitude=0.0, longitude=0.0))
@@ -62,7 +63,7 @@ class _Driver:
         node.create_subscription(PointCloud2, f"{name}/scene", self._on_scene, LATEST)
 
     def _on_command(self, message: Twist) -> None:
-        if self.poses:
+        if self.poses and self._node.scenario.is_working(self._name, self._node.referee.t):
             self._base.command(motion.decode_twist(self.poses[-1].t, message))
 
     def _on_scene(self, message: PointCloud2) -> None:

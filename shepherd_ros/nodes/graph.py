@@ -12,7 +12,7 @@ import yaml
 
 from shepherd_ros.core import documents
 from shepherd_ros.core.errors import InputError
-from shepherd_ros.core.scenario import Scenario
+from shepherd_ros.core.scenario import Robot, Scenario
 from shepherd_ros.gazebo.installation import Installation
 from shepherd_ros.gazebo.topics import bridge_table
 
@@ -95,7 +95,10 @@ def describe(
         "out": str(out.resolve()) if out else "",
     }
     if backend == "gazebo":
-        scenario = replace(scenario, sensors="rendered")
+        robots = tuple(
+            map(_with_raw_images, scenario.robots)
+        )  # which are all that a bridge carries
+        scenario = replace(scenario, sensors="rendered", robots=robots)
         nodes = [
             node("gazebo_world", "", **where),
             node("gazebo", "", **gazebo_files(scenario, folder, speed or 1.0)),
@@ -104,21 +107,21 @@ def describe(
         scenario = scenario.flattened()
         nodes = [node("world", "", speed=float(speed), **where)]
     documents.save(scenario, resolved)
-    extras = {
-        "perception": {"use_positions": scenario.sensors == "positions"},
+    extras: dict[str, dict[str, Any]] = {
+        "perception": {"use_positions": scenario.sensors == "positions", "link_out": "radio"},
         "gate": {"autostart": True},
     }
     for robot in scenario.robots:
         mission, path = scenario.mission(robot), folder / f"{robot.name}.mission.yaml"
-        if backend == "gazebo" and (
-            camera := mission.profile.camera
-        ):  # the bridge carries raw images
-            profile = replace(mission.profile, camera=replace(camera, compressed=False))
-            mission = replace(mission, profile=profile)
         documents.save(mission, path)
         shared = {"use_sim_time": True, "mission": str(path)}
         nodes += [node(role, robot.name, **shared, **extras.get(role, {})) for role in STAGES]
     return Graph(nodes, isolated_environment(), result)
+
+
+def _with_raw_images(robot: Robot) -> Robot:
+    camera = robot.model.camera and replace(robot.model.camera, compressed=False)
+    return replace(robot, profile=replace(robot.model, camera=camera))
 
 
 def _roomy_transport(folder: Path) -> dict[str, str]:

@@ -11,7 +11,7 @@ from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.geometry import NO_POINTS
 from shepherd_ros.core.values import Lens, Pose, Reading, Scene, all_finite
 from shepherd_ros.messages import flock, motion, sensors
-from shepherd_ros.nodes.base import ERROR, OK, SENSOR_QOS, Outlet, StageNode
+from shepherd_ros.nodes.base import ERROR, LINK_QOS, OK, SENSOR_QOS, Outlet, StageNode
 from shepherd_ros.perception.perception import Perception
 from shepherd_ros.perception.shape import flock_shape
 
@@ -19,7 +19,7 @@ from shepherd_ros.perception.shape import flock_shape
 class PerceptionNode(StageNode):
     def __init__(self) -> None:
         super().__init__("perception")
-        self._perception = Perception(self.mission)
+        self._perception = Perception(self.mission, self.robot)
         self._camera_info: CameraInfo | None = None
         self._faults: dict[str, str] = {}
         self._scene: Scene | None = None
@@ -49,12 +49,27 @@ class PerceptionNode(StageNode):
                 self._listen(LaserScan, "scan", sensors.decode_scan)
             elif profile.lidar:
                 self._listen(PointCloud2, "points", sensors.decode_cloud)
+        if self.mission.link:
+            topics = [
+                self.parameter(
+                    f"link_{way}", "/shepherd/link", f"The topic of reports going {way}."
+                )
+                for way in ("out", "in")
+            ]
+            self._reports = Outlet(self, PointCloud2, topics[0], LINK_QOS)
+            self.create_subscription(PointCloud2, topics[1], self._on_report, LINK_QOS)
         self.create_timer(1.0, self._report_health)
 
     def located(self, pose: Pose) -> None:
         self._perception.locate(pose)
         if self._transforms and all_finite(*pose):
             self._transforms.send(motion.encode_transforms(pose, self.robot, self.mission.profile))
+
+    def _on_report(self, message: PointCloud2) -> None:
+        try:
+            self._perception.hear(flock.decode_report(message))
+        except InputError as error:  # the robot can do without its teammates
+            self.get_logger().warning(f"report ignored: {error}", throttle_duration_sec=10)
 
     def _on_info(self, message: CameraInfo) -> None:
         self._camera_info = message
@@ -87,6 +102,8 @@ class PerceptionNode(StageNode):
             if self._hulls.listeners:
                 shape = flock_shape(animals.positions, animals.velocities) if len(animals) else None
                 self._hulls.send(flock.encode_hull(scene.t, shape.hull if shape else NO_POINTS))
+        if report := self._perception.report():
+            self._reports.send(flock.encode_report(report))
         if detections and self._detections.listeners:
             self._detections.send(flock.encode_detections(detections))
 

@@ -9,12 +9,12 @@ from visualization_msgs.msg import MarkerArray
 
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.tasks import Drive
-from shepherd_ros.core.values import all_finite
+from shepherd_ros.core.values import GAVE_UP, Plan, all_finite
 from shepherd_ros.messages import motion
 from shepherd_ros.messages.common import MAP
 from shepherd_ros.messages.flock import decode_scene
 from shepherd_ros.messages.markers import encode_markers
-from shepherd_ros.nodes.base import ERROR, LATEST, OK, Outlet, StageNode
+from shepherd_ros.nodes.base import ERROR, LATEST, OK, WARN, Outlet, StageNode
 from shepherd_ros.pipeline import build_planner
 
 
@@ -58,6 +58,14 @@ class PlannerNode(StageNode):
         self._velocities.send(motion.encode_plan_velocity(plan))
         if self._markers.listeners:
             self._markers.send(encode_markers(self.mission.site, self.pose, scene, plan))
-        self.report(
-            OK, plan.reason, lambda: {"state": plan.state, "missing": self._planner.missing}
-        )
+        self.report(WARN if plan.state == GAVE_UP else OK, plan.reason, lambda: self._values(plan))
+
+    def _values(self, plan: Plan) -> dict[str, object]:
+        planner = self._planner
+        return {
+            "state": plan.state,
+            "home": planner.home,
+            "missing": planner.missing,
+            "flight_distance": round(planner.temperament.flight_distance, 1),
+            "cohesion": round(planner.temperament.cohesion, 2),
+        }

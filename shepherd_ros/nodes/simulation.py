@@ -1,5 +1,6 @@
 """What a node that runs a simulated world does, whichever world it is: keeps score and reports."""
 
+import functools
 import json
 import time
 from collections.abc import Sequence
@@ -7,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
+from sensor_msgs.msg import PointCloud2
 
 from shepherd_ros.core import documents
 from shepherd_ros.core.scenario import Scenario
 from shepherd_ros.core.values import Pose
-from shepherd_ros.nodes.base import OK, ShepherdNode
+from shepherd_ros.nodes.base import LINK_QOS, OK, ShepherdNode
 from shepherd_ros.sim.flocks.herd import Herd
 from shepherd_ros.sim.referee import Referee
 from shepherd_ros.sim.witness import Witness
@@ -29,6 +31,15 @@ class SimulationNode(ShepherdNode):
         self.said: dict[str, str] = {}
         self._started: float | None = None
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
+        if self.scenario.link:  # the simulation stands in for the radio, so that it can fail
+            self._radio = self.create_publisher(PointCloud2, "/shepherd/link", LINK_QOS)
+            for robot in self.scenario.robots:
+                relay = functools.partial(self._relay, robot.name)
+                self.create_subscription(PointCloud2, f"{robot.name}/radio", relay, LINK_QOS)
+
+    def _relay(self, robot: str, message: PointCloud2) -> None:
+        if self.scenario.is_linked(robot, self.referee.t):
+            self._radio.publish(message)
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         for status in message.status:

@@ -16,13 +16,13 @@ from shepherd_ros.core.values import Cloud, Image, Reading, Scan
 from shepherd_ros.messages import flock, motion, sensors
 from shepherd_ros.messages.common import stamp, time_of
 from shepherd_ros.nodes.base import LATEST, Outlet
+from shepherd_ros.nodes.graph import STAGES
 from shepherd_ros.nodes.simulation import SimulationNode
 from shepherd_ros.sim.robot import SimulatedRobot
 from shepherd_ros.sim.world import STEP, World
 
 _START_PATIENCE = 90.0  # s of wall time for the other nodes to come up
 _STEP_PATIENCE = 2.0  # s of wall time, after which a robot's nodes are taken to be dead
-_STAGES = 4
 
 
 class _Driver:
@@ -67,7 +67,7 @@ class _Driver:
     def connected(self) -> bool:
         sensors_heard = all(outlet.listeners for outlet in self._outlets.values())
         commanded = self._node.count_publishers(f"/{self._robot.name}/cmd_vel")
-        return bool(sensors_heard and commanded and self.odometry.listeners >= _STAGES)
+        return bool(sensors_heard and commanded and self.odometry.listeners >= len(STAGES))
 
     @property
     def keeping_up(self) -> bool:

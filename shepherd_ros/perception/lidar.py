@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from shepherd_ros.core.frames import sensor_frame
-from shepherd_ros.core.geometry import Array, centroid, directions, norm, unit
+from shepherd_ros.core.geometry import NO_POINTS, Array, centroid, directions, norm, unit
 from shepherd_ros.core.grouping import sub_flocks
 from shepherd_ros.core.mission import BodySize
 from shepherd_ros.core.paddock import Site
@@ -34,7 +34,8 @@ class LidarDetector:
         ranges = norm(offsets)
         # Binned in the robot's own frame, so that each beam keeps a bin to itself.
         cos, sin = math.cos(pose.yaw), math.sin(pose.yaw)
-        bins = bearing_bins(offsets @ np.array([[cos, -sin], [sin, cos]]), self._bearings)
+        to_body = np.array([[cos, -sin], [sin, cos]])
+        bins = bearing_bins(offsets @ to_body, self._bearings)
         reach = np.full(self._bearings, self._lidar.range)
         np.minimum.at(reach, bins, ranges)
 
@@ -43,11 +44,9 @@ class LidarDetector:
         robots = _teammates(offsets[wanted & (intensities >= self._lidar.reflector_intensity)])
         for robot in robots:
             wanted &= norm(offsets - robot) > _ROBOT_RADIUS
-        animals = split_into_animals(
-            bins[wanted], ranges[wanted], self._bearings, self._body
-        ) @ np.array([[cos, sin], [-sin, cos]])
+        animals = split_into_animals(bins[wanted], ranges[wanted], self._bearings, self._body)
 
-        positions = np.concatenate([animals, robots]) + origin
+        positions = np.concatenate([animals @ to_body.T, robots]) + origin
         kinds = np.repeat([Kind.ANIMAL.value, Kind.ROBOT.value], [len(animals), len(robots)])
         ours = self._site.contains(positions)
         errors = 0.4 * self._body.width + 0.003 * norm(positions - origin)
@@ -76,7 +75,7 @@ class LidarDetector:
                 finite = np.isfinite(points).all(axis=1)
                 points, intensities = points[finite], intensities[finite]
             if not len(points):
-                return np.empty((0, 2)), np.empty(0)
+                return NO_POINTS, np.empty(0)
             turned = (to_map.astype(points.dtype) @ points.T).T
             rise = self._expected_rise(turned[:, :2], pose, origin, to_map[:, 2])
             heights = heights_above_ground(turned[:, :2], turned[:, 2] + origin[2] - rise)
@@ -115,7 +114,7 @@ def split_into_animals(bins: Array, ranges: Array, bearings: int, body: BodySize
         behind = ranges > nearest[bins] + 0.8 * body.length
         bins, ranges = bins[behind], ranges[behind]
     if not ranks:
-        return np.empty((0, 2))
+        return NO_POINTS
     faces, breadths = (np.concatenate(parts) for parts in zip(*ranks, strict=True))
     # Seen end on, the centre is farther behind the face than when seen side on.
     depths = np.interp(breadths, (body.width, body.length), (0.36 * body.length, 0.4 * body.width))

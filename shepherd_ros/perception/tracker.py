@@ -54,6 +54,7 @@ class Tracker:
         errors: Array,
         view: View | None = None,
         headings: Array | None = None,
+        own: bool = True,
     ) -> None:
         dt, self._t = min(t - self._t, 2.0), max(t, self._t)
         if not (len(found) or len(self._table)):
@@ -66,7 +67,7 @@ class Tracker:
             found, errors, headings = found[news], errors[news], None
             if not len(found):
                 return
-        elif len(found) and errors.max() <= _COARSE_ERROR:
+        elif own and len(found) and errors.max() <= _COARSE_ERROR:
             self._sharp_view, self._sharp_at = view, self._t
 
         rows, columns = self._associate(found, errors)

@@ -14,18 +14,27 @@ _WINDOW_CELLS = 1600
 _FINEST_CELL = 1.5  # m
 _WINDOW_SNAP = 16.0  # m, so that one window serves for a while
 _DISTURBANCE = 25.0  # the cost of a metre among the animals, in metres of open ground
+_ARRIVAL_GAIN = 0.8  # 1/s
 _LOOK_AHEAD = 6.0  # m
 
 
 class Approach:
-    def __init__(self, site: Site, margin: float) -> None:
+    def __init__(self, site: Site, margin: float, max_speed: float) -> None:
         """`site` is as this robot must respect it, and `margin` the room to leave beside walls."""
-        self.site, self.margin = site, margin
+        self.site, self.margin, self._max_speed = site, margin, max_speed
         self._window: tuple[float, ...] = ()
         self._lattice: Lattice | None = None
         self._path = NO_POINTS
         self._planned_at = -math.inf
         self._planned_for = np.zeros(2)
+
+    def velocity(
+        self, t: float, position: Array, spot: Array, animals: Array, zone: float
+    ) -> Array:
+        """Along a clear way to the spot, slowing on arrival."""
+        waypoint = self.waypoint(t, position, spot, animals, zone)
+        speed = _ARRIVAL_GAIN * (distance(position, waypoint) + distance(waypoint, spot))
+        return unit(waypoint - position) * min(speed, self._max_speed)
 
     def waypoint(
         self, t: float, position: Array, spot: Array, animals: Array, zone: float

@@ -21,11 +21,11 @@ from shepherd_ros.core.geometry import (
     unit,
     wrap,
 )
-from shepherd_ros.core.tasks import Pen, Task
+from shepherd_ros.core.tasks import Goal, Pen
 
 
 class Baseline:
-    def __init__(self, task: Task, max_speed: float, standoff: float | None = None) -> None:
+    def __init__(self, task: Goal, max_speed: float, standoff: float | None = None) -> None:
         self._max_speed, self._standoff = max_speed, standoff
         self._goal = np.array(task.centre)
         self._pen = task if standoff and isinstance(task, Pen) else None
@@ -56,7 +56,7 @@ class Strombom(Baseline):
     REPULSION_RANGE, SPEED, NOISE = 2.0, 1.5, 0.3
 
     def __init__(
-        self, task: Task, max_speed: float, standoff: float | None = None, seed: int = 0
+        self, task: Goal, max_speed: float, standoff: float | None = None, seed: int = 0
     ) -> None:
         super().__init__(task, max_speed, standoff)
         self._rng = np.random.default_rng(seed)

@@ -37,10 +37,11 @@ class Lattice:
         unsure = (self.clearance[a] + self.clearance[b] <= length + 1e-6).nonzero()[0]
         usable[unsure] &= ~walls.blocks(self.points[a[unsure]], self.points[b[unsure]])
         a, b, length = a[usable], b[usable], length[usable]
-        near = (self.clearance[a] + self.clearance[b] <= length + 2 * berth).nonzero()[0]
-        start, run = self.points[a[near]], self.points[b[near]] - self.points[a[near]]
-        room = [walls.clearance(start + share * run) for share in np.linspace(0, 1, 5)]
-        length[near[np.min(room, axis=0) < berth]] *= _SQUEEZE_COST
+        if berth:
+            near = (self.clearance[a] + self.clearance[b] <= length + 2 * berth).nonzero()[0]
+            start, run = self.points[a[near]], self.points[b[near]] - self.points[a[near]]
+            room = [walls.clearance(start + share * run) for share in np.linspace(0, 1, 5)]
+            length[near[np.min(room, axis=0) < berth]] *= _SQUEEZE_COST
         both_ways = np.tile(length, 2), (np.concatenate([a, b]), np.concatenate([b, a]))
         self._graph = csr_matrix(both_ways, shape=(index.size, index.size))
         self.starts = np.repeat(np.arange(index.size), np.diff(self._graph.indptr))

@@ -1,23 +1,23 @@
 """One robot's planner: searches for the animals, has a tactic work them, and then holds them."""
 
 import math
-from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from shepherd_ros.core.geometry import NO_POINTS, Array, centroid, directions, distance, norm, unit
+from shepherd_ros.core.geometry import Array, directions, distance
 from shepherd_ros.core.paddock import Site
-from shepherd_ros.core.tasks import Pen, Task
+from shepherd_ros.core.tasks import Goal, Move, Shed, Task
 from shepherd_ros.core.values import Plan, Scene
+from shepherd_ros.planning import posts
 from shepherd_ros.planning.approach import Approach
+from shepherd_ros.planning.legs import Legs
 from shepherd_ros.planning.search import Search
-from shepherd_ros.planning.tactic import Job, Shepherd, Situation, Tactic
+from shepherd_ros.planning.shedding import Shedding
+from shepherd_ros.planning.tactic import Job, Shepherd, Situation, Tactic, TacticMaker
+from shepherd_ros.planning.temperament import Temperament
 
 _SETTLING_TIME = 20.0  # s at the mouth before leaving to look for more
-_GUARD_DISTANCE = 9.0  # m in front of the mouth
-_WIDE_BERTH = 18.0  # m from animals that are to be left alone
-_STANDING_BY = 28.0  # m
-_HOME_MARGIN = 0.5  # m
 _OPEN_GROUND = 150.0  # m to search each way from the goal, where there is no boundary
 _NEARBY = 20.0 * directions(np.linspace(0, math.tau, 12, endpoint=False))
 
@@ -28,91 +28,99 @@ class Planner:
         site: Site,
         task: Task,
         shepherd: Shepherd,
-        tactic: Callable[[Job], Tactic],
+        tactic: TacticMaker,
         expected_count: int | None,
     ) -> None:
         self._shepherd, self._make_tactic, self._expected = shepherd, tactic, expected_count
         self._search: Search | None = None
+        self.temperament = Temperament(shepherd.height)
         #: Animals that are neither seen nor remembered, if the head count is known.
         self.missing: int | None = expected_count
+        #: Animals that are known to be home.
+        self.home = 0
         self.set_task(task, site)
 
     def set_task(self, task: Task, site: Site) -> None:
-        approach = Approach(site.at_height(self._shepherd.height), self._shepherd.fence_margin)
-        self._job = Job(task, site, self._shepherd, approach, self._expected)
-        self._tactic = self._make_tactic(self._job)
+        shepherd = self._shepherd
+        approach = Approach(
+            site.at_height(shepherd.height), shepherd.fence_margin, shepherd.max_speed
+        )
+        self._task = task
+        self._job = Job(site, shepherd, approach, self.temperament, self._expected)
+        self._work = (
+            Shedding(self._job, task) if isinstance(task, Shed) else Legs(task, self._expected)
+        )
+        self._goal: Goal | None = None
         self._last_worked: float | None = None
         self._holding = False
         if site.boundary is None:
             self._search = None
 
     def step(self, position: Array, scene: Scene) -> Plan:
-        t, animals, task = scene.t, scene.animals, self._job.task
+        t, animals = scene.t, scene.animals
         search = self._search = self._search or self._new_search(position)
         # If all is in view and some are still missing, the view was not what it was said to be.
         for outline in (position + _NEARBY,) if scene.views is None else scene.views:
             search.saw(t, outline)
         if self._expected is not None:
             self.missing = max(0, self._expected - len(animals))
+        if len(animals) and (plan := self._with_animals(position, scene, search)):
+            return plan
 
-        # Work them a little past the line, so that one step back does not start it all again.
-        loose = ~task.holds(animals.positions, 0.0 if self._holding else _HOME_MARGIN)
-        self._holding = not loose.any()
-        if not self._holding:
-            self._last_worked = t
-            situation = Situation(t, position, animals, loose, scene.robots.positions)
-            if plan := self._tactic.step(situation):
-                return plan
-            if not search.unexplored:
-                return self._stand_by(position, scene, animals.positions[loose])
-        elif len(animals):
-            if self._last_worked is None:
-                self._last_worked = t
-            # A count made through a crowd can be too high, so unseen ground is searched anyway.
-            unsure = self.missing or (scene.views is not None and search.unexplored)
-            if not unsure or t - self._last_worked < _SETTLING_TIME:
-                return self._hold(position, scene)
-        place = search.next_place(t, position, scene.robots.positions, self._shepherd.max_speed)
-        velocity = self._job.velocity_to(t, position, place, animals.positions, _WIDE_BERTH)
+        job = self._job
+        place = search.next_place(t, position, scene.robots.positions, job.shepherd.max_speed)
+        velocity = job.approach.velocity(t, position, place, animals.positions, posts.berth(job))
         reason = "looking for the flock"
         if len(animals):
             reason = f"looking for {self.missing} more" if self.missing else "checking for strays"
         return Plan(t, velocity, place, "searching", reason, place)
 
-    def _stand_by(self, position: Array, scene: Scene, loose: Array) -> Plan:
-        """Out of the way of the animals that teammates are bringing in, and of where they go."""
-        job = self._job
-        home = np.array(job.task.centre)
-        avoided = np.vstack([loose, job.task.in_front(5.0) if isinstance(job.task, Pen) else home])
-        spots = np.vstack([position, position + _NEARBY / 4])
-        room = np.minimum(norm(spots[:, None] - avoided).min(axis=1), _STANDING_BY)
-        room[1:] -= 0.5 + 100 * ~job.approach.site.has_room(spots[1:], 2 * job.approach.margin)
-        spot = spots[room.argmax()]
-        velocity = job.velocity_to(scene.t, position, spot, NO_POINTS, 0.0)
-        return Plan(scene.t, velocity, centroid(loose), "waiting", "leaving it to teammates", spot)
+    def _with_animals(self, position: Array, scene: Scene, search: Search) -> Plan | None:
+        """None if the time is better spent searching."""
+        t, animals, job, work = scene.t, scene.animals, self._job, self._work
+        teammates = scene.robots.positions
+        if isinstance(work, Shedding):
+            if self.missing and search.unexplored and not work.begun(len(animals)):
+                return None
+            return work.step(
+                Situation(t, position, animals, np.ones(len(animals), bool), teammates)
+            )
 
-    def _hold(self, position: Array, scene: Scene) -> Plan:
-        job, animals = self._job, scene.animals.positions
-        home = np.array(job.task.centre)
-        if isinstance(job.task, Pen):
-            spot = job.task.in_front(_GUARD_DISTANCE)
-            mine = distance(position, spot)
-            if (norm(scene.robots.positions - spot) < mine).any():
-                spot = position  # a teammate has the mouth
-        else:  # with no walls to hold them, any pressure would push them out of the far side
-            middle = centroid(animals)
-            away = max(distance(position, middle), norm(animals - middle).max() + _WIDE_BERTH)
-            spot = middle + unit(position - middle) * away
-        if not job.approach.site.has_room(spot[None], job.approach.margin)[0]:
-            spot = position
-        velocity = job.velocity_to(scene.t, position, spot, animals, _GUARD_DISTANCE)
-        return Plan(scene.t, velocity, home, "holding", f"holding {len(animals)}", spot)
+        goal = work.goal(t, animals.positions, bool(self.missing) and not search.unexplored)
+        loose = work.loose(animals.positions, self._holding)
+        self._holding = not loose.any()
+        self.home = len(animals) - int(np.count_nonzero(loose))
+        situation = Situation(t, position, animals, loose, teammates)
+        if job.shepherd.role == "watch":
+            return None if self.missing and search.unexplored else posts.watch(job, situation)
+        if self._holding:
+            if self._last_worked is None:
+                self._last_worked = t
+            # A count made through a crowd can be too high, so unseen ground is searched anyway.
+            unsure = self.missing or (scene.views is not None and search.unexplored)
+            settled = t - self._last_worked > _SETTLING_TIME
+            return None if unsure and settled else posts.hold(job, goal, situation)
+
+        self._last_worked = t
+        if goal is not self._goal:
+            self._goal = goal
+            self._tactic: Tactic = self._make_tactic(job, goal)
+        plan = self._tactic.step(situation)
+        if plan is None:
+            return None if search.unexplored else posts.stand_by(job, goal, situation)
+        if work.waypoint:
+            return replace(plan, reason=f"{plan.reason} (waypoint {work.waypoint})")
+        if isinstance(goal, Move) and self.home:
+            return replace(plan, reason=f"{plan.reason} ({self.home} through)")
+        return plan
 
     def _new_search(self, position: Array) -> Search:
-        site, home = self._job.approach.site, np.array(self._job.task.centre)
+        site, task, shepherd = self._job.approach.site, self._task, self._shepherd
         if site.boundary:
             extent = site.boundary.outline
         else:
+            home = np.array(task.centre) if isinstance(task, Goal) else position
             half = _OPEN_GROUND + distance(position, home)
             extent = np.array([home - half, home + half])
-        return Search(site, extent, self._shepherd.fence_margin, self._shepherd.sensor_range)
+        done = task.region if isinstance(task, Move) else None
+        return Search(site, extent, position, shepherd.fence_margin, shepherd.sensor_range, done)

@@ -1,102 +1,62 @@
-"""How close to stand: align first, then press. The flight distance is learned on the way."""
+"""How hard to press: only once they face the right way, and never so that they run."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from shepherd_ros.core.geometry import Array, centroid, clamp, directions, norm, unit
-from shepherd_ros.core.values import Tracks
-from shepherd_ros.planning.tactic import Shepherd
+from shepherd_ros.core.geometry import Array, bearing, centroid, norm, unit
+from shepherd_ros.planning.tactic import Situation
 
-FIRST_GUESS = 18.0  # m of flight distance
-PACE = 0.9  # m/s: a calm walk
-HURRYING = 1.6  # m/s
-STIRRING = 0.25  # m/s
-PROBE_SPEED = 0.7  # m/s
-GAIN = 0.9
-_WATCHED = 12  # nearest animals
-
-
-@dataclass(frozen=True)
-class Response:
-    """What the animals nearest the robot are doing."""
-
-    gap: float
-    velocity: Array
-    #: Their speed straight away from the robot.
-    retreat: float
-    #: How well they face the way they are wanted to go (-1 to 1), or None if it does not show.
-    alignment: float | None
-
-    @staticmethod
-    def of(flock: Tracks, position: Array, push: Array) -> "Response":
-        offsets = flock.positions - position
-        gaps = norm(offsets)
-        watched = np.argsort(gaps + 100.0 * (flock.unseen > 1.0))[:_WATCHED]
-        watched = watched[gaps[watched] < gaps[watched[0]] + 5.0]
-        velocity = centroid(flock.velocities[watched])
-        headings = flock.headings[watched]
-        known = headings[~np.isnan(headings)]
-        shows = 2 * len(known) >= len(headings)
-        alignment = float(centroid(directions(known)) @ push) if shows else None
-        retreat = float(velocity @ unit(centroid(offsets[watched])))
-        return Response(float(gaps.min()), velocity, retreat, alignment)
+RUNNING = 2.1  # m/s, as tracked
+ALIGNED = 0.3  # m/s the right way
+PROBE_SPEED = 1.1  # m/s
+ZONE = 0.8
+STARTLE = 3.0
+RESPECT = 1.4
+FORGETTING = 100.0  # s
+WARINESS = 0.3
+_WATCHED = 8  # nearest animals
 
 
 class Pressure:
-    def __init__(self, shepherd: Shepherd) -> None:
-        self._closest = shepherd.closest
-        self._farthest = max(0.75 * shepherd.sensor_range, 2 * shepherd.closest)
-        self._pace = min(PACE, 0.6 * shepherd.max_speed)
-        #: The level distance at which the animals begin to give way.
-        self.edge = clamp(
-            math.sqrt(max(0.0, FIRST_GUESS**2 - shepherd.height**2)), self._closest, self._farthest
-        )
-        self.standoff = self.edge
-        self.phase = "aligning"
-        self._retreat = self._progress = self._speed = 0.0
+    def __init__(self, closest: float, align_first: bool = True, adapt: bool = True) -> None:
+        self._closest, self._align_first, self._adapt = closest, align_first, adapt
+        #: The share of the animals that is running.
+        self.running = 0.0
+        #: The distance inside which the robot should not go, since they run from there.
+        self.respect = closest + 0.3
+        self.phase = "pressing"
+        self._learned = self._gap = 0.0
+        self._toward = np.zeros(2)
 
-    def start_afresh(self) -> None:
-        """Other animals may be warier than these were."""
-        self.standoff = self.edge
+    def update(self, dt: float, situation: Situation, flight_distance: float) -> None:
+        animals = situation.animals
+        offsets = animals.positions - situation.position
+        gaps = norm(offsets) + 100.0 * (animals.unseen > 1.0)
+        watched = gaps.argsort()[:_WATCHED]
+        gap, self._toward = float(gaps[watched[0]]), unit(centroid(offsets[watched]))
+        # They had run some way by the time that it showed, so the distance of a moment ago counts.
+        provoked_at, self._gap = min(gap, self._gap or gap), gap
+        running = self.running = np.count_nonzero(norm(animals.velocities) > RUNNING) / len(animals)
+        self._learned *= math.exp(-dt / FORGETTING)
+        if self._adapt and running and provoked_at < flight_distance:
+            wanted = min(RESPECT * provoked_at, 0.75 * flight_distance)
+            self._learned += max(0.0, wanted - self._learned) * min(1.0, STARTLE * running * dt)
+        self.respect = max(self._closest + 0.3, self._learned)
 
-    def update(self, dt: float, response: Response, push: Array, placed: bool, care: float) -> None:
-        """`placed` says that the robot is behind them, and `care` scales the pace."""
-        blend = 1 - math.exp(-dt / 0.8)
-        self._retreat += blend * (response.retreat - self._retreat)
-        self._progress += blend * (float(response.velocity @ push) - self._progress)
-        self._speed += blend * (math.hypot(*response.velocity) - self._speed)
-        self._learn_edge(dt, response.gap)
-
-        alignment = response.alignment
-        if self._speed > HURRYING:
-            self.phase, change = "easing", 1.5
-        elif not placed:
-            # Until it is behind them, any way that they give is the wrong way.
-            self.phase, change = "flanking", 0.0
-            if self._retreat > STIRRING and self._progress < 0.5 * self._speed:
-                change = 1.0 if self.standoff < response.gap + 2.0 else 0.0
-        elif self._speed < STIRRING and (alignment is None or alignment < 0.5):
-            # Standing animals do not show which way they will go: a slow step in asks them.
-            self.phase, change = "aligning", -PROBE_SPEED
-        elif alignment is not None and alignment < 0.2:
-            self.phase, change = "aligning", 0.2
+        headings = animals.headings[watched]
+        facing = np.cos(headings[~np.isnan(headings)] - bearing(self._toward))
+        giving_way = centroid(animals.velocities[watched]) @ self._toward > ALIGNED
+        if running > 0.2:
+            self.phase = "easing"
+        elif gap > ZONE * flight_distance or giving_way or facing.sum() > len(watched) / 2:
+            self.phase = "pressing"
         else:
-            self.phase, change = "pressing", GAIN * (self._progress - care * self._pace)
-        if placed and self._progress > STIRRING:
-            self.standoff = max(self.standoff, response.gap - 3.0)  # it is working from here
-        if change < 0 and response.gap > self.standoff + 2.0:
-            change = 0.0  # the robot has yet to get there
-        self.standoff = clamp(self.standoff + change * dt, self._closest, self._farthest)
-        self.edge = max(self.edge, self.standoff)
+            self.phase = "aligning" if self._align_first else "pressing"
 
-    def _learn_edge(self, dt: float, gap: float) -> None:
-        if self._retreat > STIRRING:
-            # They give way from here, so the edge is farther out, the more so the faster they go.
-            seen = gap * (1 + 0.6 * min(self._retreat, 1.2))
-            if gap < 1.3 * self.edge:
-                self.edge += (seen - self.edge) * dt / (6.0 if seen > self.edge else 20.0)
-        elif gap < self.edge:
-            self.edge += (gap - self.edge) * dt / 30.0
-        self.edge = clamp(self.edge, self._closest + 2.0, self._farthest)
+    def restrain(self, velocity: Array) -> Array:
+        """Slows any closing on animals that have yet to turn."""
+        if self.phase != "pressing":
+            allowed = PROBE_SPEED if self.phase == "aligning" else 0.0
+            velocity = velocity - self._toward * max(0.0, float(velocity @ self._toward) - allowed)
+        return velocity

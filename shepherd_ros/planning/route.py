@@ -2,56 +2,152 @@
 
 import math
 
+import cv2
 import numpy as np
 
-from shepherd_ros.core.geometry import Array, norm, unit
+from shepherd_ros.core.geometry import Array, Walls, norm, to_complex, to_points, unit
 from shepherd_ros.core.paddock import Site
-from shepherd_ros.core.tasks import Pen, Task
+from shepherd_ros.core.tasks import Goal, Move, Pen
 from shepherd_ros.planning.lattice import Lattice
 
 _MOST_CELLS = 150_000
-_OPEN_MARGIN = 60.0  # m of lattice round the walls, where there is no boundary
-_FENCE_AVERSION = 3.0
+_OPEN_MARGIN = 60.0  # m of lattice round the walls, where no fence holds the animals in
+FENCE_AVERSION = 2.4
+_WALLS_FELT = 8.0  # m
+_WIDEST_MAP = 30_000  # OpenCV takes no more
+_THROUGH = 25.0  # m past a gate
+_CUT_OFF = 1e4  # m added to the cost of ground from which there is no way home
 
 
 class Route:
-    """A cost-to-go field. It keeps `berth` from walls where it can, and so meets gaps head on."""
+    """A cost-to-go field. It keeps `berth` from walls where it can, and so meets gaps head on.
 
-    def __init__(self, site: Site, task: Task, berth: float) -> None:
-        self._home = np.array(task.centre, dtype=float)
+    Places are x + iy from `origin`, in single precision, as `local` gives them.
+    """
+
+    def __init__(self, site: Site, task: Goal, berth: float) -> None:
+        self.origin, self._walls = complex(*task.centre), site.solid
         self._lattice: Lattice | None = None
         if not len(site.limits):
             return
-        corners = np.vstack([site.limits.table[:, :4].reshape(-1, 2), self._home])
-        margin = 2.0 if site.boundary else _OPEN_MARGIN
+        corners = np.vstack([site.limits.table[:, :4].reshape(-1, 2), task.centre])
+        fenced = site.boundary is not None and len(site.solid) == len(site.limits)
+        margin = 2.0 if fenced else _OPEN_MARGIN
         low, high = corners.min(axis=0) - margin, corners.max(axis=0) + margin
+        if isinstance(task, Move):  # deep in the new paddock, nothing is left to do
+            off_fence = Walls.along(task.into, 0.0, closed=True).clearance(corners) > 1.0
+            outside = np.vstack([corners[off_fence & ~task.holds(corners)], task.gates])
+            low = np.maximum(low, outside.min(axis=0) - 2 * _OPEN_MARGIN)
+            high = np.minimum(high, outside.max(axis=0) + 2 * _OPEN_MARGIN)
         cell = max(1.0, math.sqrt(np.prod(high - low) / _MOST_CELLS))
-        lattice = self._lattice = Lattice(site.limits, low, high, cell, berth=0.0)
+        lattice = self._lattice = Lattice(site.solid, low, high, cell, berth=0.0)
+        points, room = lattice.points, lattice.clearance
+        self._keep_off = 0.75 * cell
+        if not fenced:
+            room = site.limits.clearance(points) * site.contains(points)
 
-        sources = lattice.cells(self._home[None])
-        weights = 1 + _FENCE_AVERSION * np.maximum(0, 1 - lattice.clearance / berth) ** 2
+        weights = 1 + FENCE_AVERSION * np.maximum(0, 1 - room / berth) ** 2
+        sources = lattice.cells(np.array([task.centre]))
         if isinstance(task, Pen):
-            weights[task.holds(lattice.points)] = 1.0
-        self._costs, _ = lattice.costs_from(sources, weights)
+            weights[task.holds(points)] = 1.0
+            sources = np.append(sources, task.holds(points, task.size[0] / 2).nonzero()[0])
+        elif isinstance(task, Move):
+            inside = task.holds(points)
+            weights[inside] = 1.0
+            past = np.min([norm(points - gate) for gate in task.gates], axis=0) * inside
+            sources = (past >= min(_THROUGH, 0.7 * past.max())).nonzero()[0]
+        costs, _ = lattice.costs_from(sources, weights)
 
         # Blending the steepest few edges gives directions finer than the lattice's own.
-        reached = np.isfinite(self._costs[lattice.starts])
+        reached = np.isfinite(costs[lattice.starts])
         a, b, lengths = lattice.starts[reached], lattice.ends[reached], lattice.lengths[reached]
-        descent = np.maximum(0, (self._costs[a] - self._costs[b]) / lengths) ** 4 / lengths
-        pulls = [(lattice.points[b, axis] - lattice.points[a, axis]) * descent for axis in (0, 1)]
-        self._ways = unit(np.column_stack([np.bincount(a, p, len(weights)) for p in pulls]))
+        descent = np.maximum(0, (costs[a] - costs[b]) / lengths) ** 4 / lengths
+        pulls = [(points[b, axis] - points[a, axis]) * descent for axis in (0, 1)]
+        ways = unit(np.column_stack([np.bincount(a, p, len(weights)) for p in pulls]))
+        cut_off = np.isinf(costs)
+        homeward = task.centre - points[cut_off]
+        ways[cut_off], costs[cut_off] = unit(homeward), norm(homeward) + _CUT_OFF
+        self._ways = to_complex(ways)
+        room, normals = lattice.clearance.copy(), np.zeros(len(points), complex)
+        near = room < _WALLS_FELT
+        room[near], normals[near] = (
+            site.solid.clearance(points[near]),
+            to_complex(site.solid.away(points[near])),
+        )
+        self.origin = complex(*points[0])
+        centres = to_complex(points) - self.origin
+        self._cost_planes = _planes(
+            costs - _CUT_OFF * cut_off, -self._ways * weights, centres, costs, lattice.shape
+        )
+        self._room_planes = _planes(room - self._keep_off, normals, centres, costs, lattice.shape)
 
-    def look_up(self, points: Array) -> tuple[Array, Array]:
-        """The cost to go from each point, and the unit vector along which to set off."""
-        homeward = self._home - points
+    def local(self, points: Array) -> Array:
+        """Each is moved, if need be, to where the lattice can tell its side of a wall."""
+        places = (to_complex(points) - self.origin).astype("c8")
         if self._lattice is None:
-            return norm(homeward), unit(homeward)
-        cells = self._lattice.cells(points)
-        costs, ways = self._costs[cells], self._ways[cells]
-        beyond = norm(points - self._lattice.points[cells]) - 2 * self._lattice.cell
-        costs += np.maximum(beyond, 0)
-        unknown = np.isinf(costs) | (beyond > 0)
-        if unknown.any():
-            ways[unknown] = unit(homeward[unknown])
-            costs = np.where(np.isinf(costs), norm(homeward), costs)
-        return costs, ways
+            return places
+        close = (self.room(places) < self._lattice.cell).nonzero()[0]
+        if len(close):
+            points = points[close]
+            for _ in range(2):  # a corner has two walls
+                short = np.maximum(0, self._keep_off - self._walls.clearance(points))
+                points = points + short[:, None] * self._walls.away(points)
+            places[close] = to_complex(points) - self.origin
+        return places
+
+    def room(self, places: Array) -> Array:
+        """Roughly how far each can go before it meets a wall."""
+        if self._lattice is None:
+            return np.full(places.shape, np.inf)
+        return _height(self._under(self._room_planes, places), places)
+
+    def costs(self, places: Array) -> Array:
+        if self._lattice is None:
+            return np.abs(places)
+        return _height(self._under(self._cost_planes, places), places)
+
+    def cut_off(self, places: Array) -> Array:
+        """Whether walls leave no way home."""
+        if self._lattice is None:
+            return np.zeros(places.shape, bool)
+        return self._under(self._cost_planes, places)[..., 3] >= _CUT_OFF
+
+    def way(self, place: complex) -> complex:
+        """The unit vector along which to set off."""
+        if self._lattice is None:
+            return -place / (abs(place) + 1e-9)
+        return complex(self._ways[self._lattice.cells(to_points([place + self.origin]))[0]])
+
+    def walk(self, places: Array, steps: Array) -> Array:
+        """Where animals get to, sliding along the walls that they meet."""
+        assert self._lattice
+        planes, ends = self._under(self._room_planes, places), places + steps
+        ends -= planes.view("c8")[..., 0] * np.minimum(_height(planes, ends), 0)
+        # Only the nearest wall was felt. A leap in the cost shows that another was crossed.
+        leap = np.abs(self._under(self._room_planes, ends)[..., 3] - planes[..., 3])
+        np.copyto(ends, places, where=leap > 3 * np.abs(steps) + 5 * self._lattice.cell)
+        return ends
+
+    def _under(self, planes: Array, places: Array) -> Array:
+        """The nearest cell's entry for each place. OpenCV does this five times as fast as NumPy."""
+        assert self._lattice
+        where = (places * (1 / self._lattice.cell)).reshape(-1, places.shape[-1], 1).view("f4")
+        parts = [
+            cv2.remap(planes, part, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+            for start in range(0, where.shape[1], _WIDEST_MAP)
+            for part in [where[:, start : start + _WIDEST_MAP]]
+        ]
+        return (parts[0] if len(parts) == 1 else np.hstack(parts)).reshape(*places.shape, 4)
+
+
+def _planes(
+    values: Array, slopes: Array, centres: Array, costs: Array, shape: tuple[int, int]
+) -> Array:
+    """For each cell: the slope and intercept of a plane through its value, and its cost to go."""
+    intercepts = values - (slopes.conj() * centres).real
+    table = np.column_stack([slopes.real, slopes.imag, intercepts, costs])
+    return table.astype("f4").reshape(*shape, 4)
+
+
+def _height(planes: Array, places: Array) -> Array:
+    return planes[..., 0] * places.real + planes[..., 1] * places.imag + planes[..., 2]

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from shepherd_ros.core import plugins
 from shepherd_ros.core.geometry import Array, centroid, limit_length
-from shepherd_ros.core.tasks import Task
+from shepherd_ros.core.tasks import Goal
 from shepherd_ros.core.values import Plan
 from shepherd_ros.planning.baselines import PUBLISHED
-from shepherd_ros.planning.tactic import Job, Situation, Tactic
+from shepherd_ros.planning.tactic import Job, Situation, TacticMaker
 from shepherd_ros.planning.working import Working
 
 
@@ -22,18 +22,18 @@ class Rule(Protocol):
     def step(self, t: float, position: Array, animals: Array, teammates: Array) -> ArrayLike: ...
 
 
-def rule_named(name: str) -> Callable[[Task, float], Rule]:
+def rule_named(name: str) -> Callable[[Goal, float], Rule]:
     return PUBLISHED.get(name) or plugins.load(plugins.TACTICS, name)
 
 
-def tactic_named(name: str) -> Callable[[Job], Tactic]:
+def tactic_named(name: str) -> TacticMaker:
     return Working if name == "auto" else functools.partial(_Following, name)
 
 
 class _Following:
-    def __init__(self, name: str, job: Job) -> None:
+    def __init__(self, name: str, job: Job, goal: Goal) -> None:
         self._max_speed, self._reason = job.shepherd.max_speed, f"following the rule {name!r}"
-        self._rule = rule_named(name)(job.task, self._max_speed)
+        self._rule = rule_named(name)(goal, self._max_speed)
 
     def step(self, situation: Situation) -> Plan:
         t, animals = situation.t, situation.animals.positions

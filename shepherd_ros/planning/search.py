@@ -5,25 +5,48 @@ import math
 import cv2
 import numpy as np
 
-from shepherd_ros.core.geometry import Array, distance, norm
+from shepherd_ros.core.geometry import Array, Region, direction, distance, norm, unit
 from shepherd_ros.core.paddock import Site
+from shepherd_ros.planning.lattice import Lattice
 
 _MOST_CELLS = 5000
 _FINEST_CELL = 3.0  # m
 _FORGETTING_TIME = 600.0  # s after which seen ground is as worth a look as unseen
+_LEANING = 0.25
 _PATIENCE = 10.0  # s at a place that cannot be seen after all
 _WORTH_A_TRIP = 0.01  # of the paddock
 
 
 class Search:
-    def __init__(self, site: Site, extent: Array, margin: float, reach: float) -> None:
-        """`extent` holds the corners of the ground to search, and `reach` is the sensors' range."""
+    def __init__(
+        self,
+        site: Site,
+        extent: Array,
+        start: Array,
+        margin: float,
+        reach: float,
+        done: Region | None,
+    ) -> None:
+        """`extent` holds the corners of the ground to search, and `reach` is the sensors' range.
+
+        Animals in `done` need no fetching, so it is looked at last, and only to count them.
+        """
         self._low, span = extent.min(axis=0), np.ptp(extent, axis=0)
         self._cell = max(_FINEST_CELL, math.sqrt(span.prod() / _MOST_CELLS))
-        columns, rows = np.ceil(span / self._cell).astype(int)
+        columns, rows = np.maximum(np.ceil(span / self._cell).astype(int), 3)
         grid = np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1)
         self._points = self._low + (grid.reshape(-1, 2) + 0.5) * self._cell
         self._open = site.has_room(self._points, margin + 0.5)
+        self._interest = self._open * 1.0
+        if len(site.limits):
+            lattice = Lattice(site.limits, self._low, extent.max(axis=0), self._cell, berth=0.0)
+            costs, _ = lattice.costs_from(lattice.cells(start[None]), np.ones(rows * columns))
+            self._interest[np.isinf(costs)] *= 0.01  # walled off, as far as the grid can tell
+        if done:
+            self._interest[done.contains(self._points)] *= 0.1
+        # Robots that cannot see each other would search alike, but for a leaning of their own.
+        middle = self._low + span / 2
+        self._leaning = 1 + _LEANING * unit(self._points - middle) @ direction(7.0 * start.sum())
         self._seen_at = np.full((rows, columns), -1e9, np.float32)
         self._reach = reach
         self._started: float | None = None
@@ -38,8 +61,9 @@ class Search:
 
     @property
     def unexplored(self) -> bool:
-        never = np.count_nonzero((self._seen_at.ravel() < 0) & self._open)
-        return bool(never > _WORTH_A_TRIP * np.count_nonzero(self._open))
+        wanted = self._interest == 1
+        never = np.count_nonzero((self._seen_at.ravel() < 0) & wanted)
+        return bool(never > _WORTH_A_TRIP * np.count_nonzero(wanted))
 
     def next_place(self, t: float, position: Array, teammates: Array, speed: float) -> Array:
         now = t - (self._started or 0.0)
@@ -54,11 +78,11 @@ class Search:
 
     def _choose(self, now: float, position: Array, teammates: Array) -> int:
         staleness = np.minimum((now - self._seen_at.ravel()) / _FORGETTING_TIME, 1.0) ** 2
-        staleness = ((staleness + 1e-6) * self._open).reshape(self._seen_at.shape)
+        staleness = ((staleness + 1e-6) * self._interest).reshape(self._seen_at.shape)
         blur = 0.4 * self._reach / self._cell
         around = cv2.GaussianBlur(staleness, (0, 0), blur, borderType=cv2.BORDER_CONSTANT)
         gaps = norm(self._points - position)
-        merit = (staleness * around).ravel() / (gaps + self._reach)
+        merit = self._leaning * (staleness * around).ravel() / (gaps + self._reach)
         if self._target is not None:  # carrying on is cheaper than turning back
             heading = self._points[self._target] - position
             onward = (self._points - position) @ heading / (gaps * math.hypot(*heading) + 1e-9)

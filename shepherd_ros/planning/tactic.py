@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from shepherd_ros.core.geometry import Array, distance, limit_length, unit
+from shepherd_ros.core.geometry import Array
+from shepherd_ros.core.mission import Role
 from shepherd_ros.core.paddock import Site
-from shepherd_ros.core.tasks import Task
+from shepherd_ros.core.tasks import Goal
 from shepherd_ros.core.values import Plan, Tracks
 from shepherd_ros.planning.approach import Approach
-
-_ARRIVAL_GAIN = 0.8  # 1/s
+from shepherd_ros.planning.temperament import Temperament
 
 
 @dataclass(frozen=True)
@@ -22,25 +22,18 @@ class Shepherd:
     #: Level distances to keep from animals and from fences.
     closest: float = 2.0
     fence_margin: float = 0.9
+    role: Role = "herd"
 
 
 @dataclass(frozen=True)
 class Job:
-    """What stays fixed while a task is worked."""
+    """What outlasts a change of goal."""
 
-    task: Task
     site: Site
     shepherd: Shepherd
     approach: Approach
+    temperament: Temperament
     expected_count: int | None
-
-    def velocity_to(
-        self, t: float, position: Array, spot: Array, animals: Array, zone: float
-    ) -> Array:
-        """Along a clear way to the spot, slowing on arrival."""
-        waypoint = self.approach.waypoint(t, position, spot, animals, zone)
-        speed = _ARRIVAL_GAIN * (distance(position, waypoint) + distance(waypoint, spot))
-        return limit_length(unit(waypoint - position) * speed, self.shepherd.max_speed)
 
 
 @dataclass(frozen=True)
@@ -56,3 +49,7 @@ class Situation:
 class Tactic(Protocol):
     def step(self, situation: Situation) -> Plan | None:
         """None if teammates have all the work in hand."""
+
+
+class TacticMaker(Protocol):
+    def __call__(self, job: Job, goal: Goal, /) -> Tactic: ...

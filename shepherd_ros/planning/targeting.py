@@ -1,167 +1,92 @@
-"""Chooses one thing to work at a time, and which way to push it."""
+"""Chooses one animal to attend to, and which way it should go."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shepherd_ros.core.geometry import Array, centroid, clamp, distance, norm, unit
-from shepherd_ros.core.grouping import sub_flocks
-from shepherd_ros.core.tasks import Pen
-from shepherd_ros.core.values import Tracks
+from shepherd_ros.core.geometry import Array, clamp, to_complex
+from shepherd_ros.core.mission import Role
 from shepherd_ros.planning.route import Route
-from shepherd_ros.planning.tactic import Job, Situation
+from shepherd_ros.planning.tactic import Situation
 
-GAP = 12.0  # m between sub-flocks
-NEARNESS = 0.5  # metres from home that one metre from the robot cancels
-LOYALTY = 25.0  # m by which another sub-flock must be the better one before switching
-NEARLY_HOME = 40.0  # m to go, within which a sub-flock is finished before any other
-CORE, SPACING = 4.0, 0.9  # m: f(N) is CORE + SPACING * sqrt(N)
-EVEN_SPREAD = 1.4  # the radius of an evenly filled disc, over the median distance from its middle
+NEARNESS = 0.42  # metres from home that one metre from the robot cancels
+LOYALTY = 2.0  # m by which another animal must be the better one before switching
+GATHERING = 0.6  # metres from home that one metre from the flock's middle counts as
+GATHERED_BY = 40.0  # m to go, within which home gathers them better than their own middle does
+PEN_GATHERING = 0.3  # the share of that which is kept to the end, for a narrow mouth
+TEAM_SHARE = 1.0  # metres from home cancelled by each metre that a teammate is nearer
+SOFTNESS = 0.07
+SOFT_MIN = 1.8
 ANIMALS_PER_ROBOT = 8  # more robots than this calls for only get in each other's way
-TYPICAL_COUNT = 30
+_COMPANY = 15.0  # m
+_ROLE_GATHERING = {"flank": 1.5, "push": 0.6}
 
 
 @dataclass(frozen=True)
 class Target:
-    state: str
-    reason: str
-    #: The sub-flock being worked, and the point of it that is pushed along `push`.
-    flock: Tracks
-    point: Array
-    push: Array
-    #: Teammates that are driving the same sub-flock.
-    helpers: Array
-    #: How far it has left to go.
-    to_go: float
-    #: Whether this is other animals than were worked a moment ago.
-    new: bool
+    #: Its row among the animals, and the unit vector along which it is wanted to go.
+    row: int
+    push: complex
+    #: For every animal: what is added to its cost to go when they are weighed against each other.
+    handicaps: Array
+    gathering: float
+    #: By how many metres another must be less far behind to matter a third as much.
+    softness: float
+    #: How many loose animals are with it, itself included.
+    company: int
+    #: The summed way home of all the loose ones, and whether none of them has any.
+    work: float
+    cut_off: bool
 
 
 class Targeting:
-    def __init__(self, job: Job) -> None:
-        self._job = job
-        berth = 4.0 + 0.6 * math.sqrt(job.expected_count or TYPICAL_COUNT)
-        self._route = Route(job.site, job.task, berth)
-        self._last_middle = np.full(2, np.inf)
-        self._stray: Array | None = None
+    def __init__(self, route: Route, penning: bool, role: Role) -> None:
+        self._route = route
+        self._gathering = GATHERING * _ROLE_GATHERING.get(role, 1.0)
+        self._least_share = PEN_GATHERING if penning else 0.0
+        self._last: complex | None = None
 
-    def choose(self, situation: Situation, zone: float) -> Target | None:
-        animals, loose, task = situation.animals, situation.loose, self._job.task
-        if isinstance(task, Pen) and not loose.all():  # penned animals are out of the game
-            animals, loose = animals[loose], loose[loose]
-        costs, ways = self._route.look_up(animals.positions)
-        labels = sub_flocks(animals.positions, GAP)
-        if isinstance(task, Pen):
-            labels = _parted_by_pen(labels, animals.positions, task)
-        mate: Array | None = None
-        if labels.any() or len(situation.teammates):
-            label, mate = self._pick_sub_flock(situation, animals, labels, costs * loose, zone)
-            if label is None:
-                self._last_middle = np.full(2, np.inf)
-                return None
-            members = labels == label
-            animals, costs, ways = animals[members], costs[members], ways[members]
-        helpers = situation.teammates
-        if len(helpers):
-            helpers = helpers[_gaps(helpers, animals.positions) < zone + 8.0]
-            helpers = helpers[: len(animals) // ANIMALS_PER_ROBOT]
-        return self._work(situation.position, animals, costs, ways, mate, helpers)
+    def choose(self, situation: Situation, teammates: Array, standoff: float) -> Target | None:
+        """The one farthest behind, discounted for being far off, or nearer to a teammate.
 
-    def _pick_sub_flock(
-        self, situation: Situation, animals: Tracks, labels: Array, costs: Array, zone: float
-    ) -> tuple[int | None, Array | None]:
-        """The farthest from home that no teammate has, and the middle of one to join it to."""
-        sizes = np.bincount(labels)
-        middles = np.column_stack([np.bincount(labels, xy) / sizes for xy in animals.positions.T])
-        to_go = np.zeros(len(sizes))
-        np.maximum.at(to_go, labels, costs)
-        from_me = norm(middles - situation.position)
-        merit = np.where(to_go > 0, to_go - NEARNESS * from_me, -np.inf)
-        since = norm(middles - self._last_middle)
-        if since.min() < GAP:
-            current = int(since.argmin())
-            merit[current] += LOYALTY + 200.0 * (to_go[current] < NEARLY_HOME)
-            from_me[current] -= 5.0
-        if len(situation.teammates):
-            theirs = norm(situation.teammates[:, None] - middles)
-            # A teammate is taken to be on the one sub-flock that it is nearest to.
-            on_it = (theirs == theirs.min(axis=1, keepdims=True)) & (theirs < from_me)
-            ahead_of_me = (on_it & (theirs < 2 * zone + np.sqrt(sizes))).sum(axis=0)
-            merit -= 50.0 * ahead_of_me
-            merit[ahead_of_me > sizes // ANIMALS_PER_ROBOT] = -np.inf
-        label = int(merit.argmax())
-        if merit[label] == -np.inf:
-            return None, None
-
-        hops = norm(middles - middles[label])
-        detours = hops + to_go - to_go[label]
-        worthwhile = (to_go < to_go[label] - 5.0) & (detours < 0.7 * to_go) & (to_go > NEARLY_HOME)
-        if len(situation.teammates):
-            worthwhile &= detours < 12.0
-        if worthwhile.any():
-            worthwhile &= ~self._job.site.solid.blocks(middles[label], middles)
-        if not worthwhile.any():
-            return label, None
-        return label, middles[np.where(worthwhile, hops + detours, np.inf).argmin()]
-
-    def _work(
-        self,
-        position: Array,
-        flock: Tracks,
-        costs: Array,
-        ways: Array,
-        mate: Array | None,
-        helpers: Array,
-    ) -> Target:
-        """Collect when an animal is more than f(N) from the centre, else drive."""
-        positions, count, to_go = flock.positions, len(flock), float(costs.max())
-        middle = centroid(positions)
-        new, self._last_middle = distance(middle, self._last_middle) > GAP / 2, middle
-        if mate is not None:
-            push, reason = unit(mate - middle), f"joining {count} to the others"
-        else:
-            push, reason = unit(centroid(ways)), f"driving {count}"
-
-        offsets = positions - middle
-        from_middle = norm(offsets)
-        # A flock that keeps its distances evenly has no strays, however wide it is.
-        typical = float(np.partition(from_middle, count // 2)[count // 2]) if count > 5 else 0.0
-        limit = CORE + clamp(
-            EVEN_SPREAD * typical, SPACING * math.sqrt(count), 2 * math.sqrt(count)
+        None if enough teammates are at that one already.
+        """
+        route, loose = self._route, situation.loose
+        places = route.local(situation.animals.positions)
+        costs, cut_off = route.costs(places), route.cut_off(places)
+        middle, to_go = complex(places[loose].mean()), float(costs[loose].mean())
+        gathering = self._gathering * clamp(2 * to_go / GATHERED_BY - 1, self._least_share, 1.0)
+        gaps = np.abs(places - (complex(*situation.position) - route.origin))
+        handicaps = -NEARNESS * np.maximum(gaps, standoff) - 1e4 * cut_off
+        theirs = np.abs(places - (to_complex(teammates) - route.origin)[:, None])
+        if len(teammates):
+            handicaps -= TEAM_SHARE * np.maximum(0, gaps - theirs.min(axis=0))
+        merit = costs + gathering * np.abs(places - middle) + handicaps
+        if self._last is not None:
+            merit += LOYALTY * np.exp(-np.abs(places - self._last) / 3.0)
+        row = int(np.where(loose, merit, -np.inf).argmax())
+        place = self._last = complex(places[row])
+        company = int(np.count_nonzero(loose & (np.abs(places - place) < _COMPANY)))
+        at_it = theirs[:, row] < min(gaps[row], 2 * standoff + 10.0)
+        if np.count_nonzero(at_it) > company // ANIMALS_PER_ROBOT:
+            return None
+        inward = middle - place
+        push = route.way(place) + gathering * inward / (abs(inward) + 3.0)
+        return Target(
+            row=row,
+            push=push / (abs(push) + 1e-9),
+            handicaps=handicaps,
+            gathering=gathering,
+            softness=SOFT_MIN + SOFTNESS * min(to_go, 100.0),
+            company=company,
+            work=float(costs[loose].sum()),
+            cut_off=bool(cut_off[row]),
         )
-        # One that is being fetched is brought well in, and one out in front is left to lead.
-        fetching = np.zeros(count) if self._stray is None else norm(positions - self._stray) < 3.0
-        wide = (from_middle > limit * (1 - 0.25 * fetching)) & (offsets @ push < 0.5 * from_middle)
-        strays = wide.nonzero()[0]
-        if len(strays) and len(helpers):
-            mine = norm(positions[strays] - position) <= _gaps(positions[strays], helpers)
-            strays = strays[mine]
-        if not len(strays):
-            self._stray = None
-            return Target("driving", reason, flock, middle, push, helpers, to_go, new)
 
-        merit = from_middle + costs - NEARNESS * norm(positions - position) + 6.0 * fetching
-        stray = strays[merit[strays].argmax()]
-        self._stray = point = positions[stray]
-        rejoin = middle + push * limit
-        direct = distance(point, rejoin) < costs[stray] and not self._job.site.solid.between(
-            point, rejoin
-        )
-        push = unit(rejoin - point) if direct else ways[stray]
-        reason = f"fetching {len(strays)} stray{'s' if len(strays) > 1 else ''}"
-        return Target("collecting", reason, flock, point, push, helpers[:0], to_go, new)
-
-
-def _parted_by_pen(labels: Array, positions: Array, pen: Pen) -> Array:
-    """Animals that have spilled down either side of the pen need another push than the rest."""
-    ahead, aside = ((positions - pen.centre) @ pen.axes.T).T
-    spilled = (ahead < pen.size[0] / 2 - 1.0) & (np.abs(aside) > pen.size[1] / 2)
-    spilled &= np.abs(aside) < pen.size[1] / 2 + GAP
-    if not spilled.any():
-        return labels
-    return np.unique(3 * labels + spilled * (1 + (aside > 0)), return_inverse=True)[1]
-
-
-def _gaps(points: Array, others: Array) -> Array:
-    return norm(points[:, None] - others).min(axis=1)
+    def averaged(self, situation: Situation, target: Target) -> Target:
+        """For the ablation: every animal counts alike, and the robot stands behind their middle."""
+        places = self._route.local(situation.animals.positions)
+        from_middle = np.abs(places - places[situation.loose].mean())
+        row = int(np.where(situation.loose, from_middle, np.inf).argmin())
+        push = self._route.way(complex(places[row]))
+        return replace(target, row=row, push=push, handicaps=0 * target.handicaps, softness=100.0)

@@ -1,119 +1,175 @@
-"""Our own tactic: one target at a time, from the best spot behind it that the ground allows."""
+"""Our own tactic: attends to one animal at a time, and tries its moves on a fitted flock first."""
 
 import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shepherd_ros.core.geometry import (
-    Array,
-    bearing,
-    clamp,
-    direction,
-    directions,
-    limit_length,
-    unit,
-    wrap,
-)
-from shepherd_ros.core.values import Plan
-from shepherd_ros.planning.pressure import Pressure, Response
+from shepherd_ros.core.geometry import NO_POINTS, Array, Walls, clamp, norm, to_complex, to_points
+from shepherd_ros.core.grouping import sub_flocks
+from shepherd_ros.core.tasks import Goal, Pen
+from shepherd_ros.core.values import GAVE_UP, Plan
+from shepherd_ros.planning import posts
+from shepherd_ros.planning.clearance import kept_clear
+from shepherd_ros.planning.insistence import Insistence
+from shepherd_ros.planning.moves import Moves
+from shepherd_ros.planning.patience import Patience
+from shepherd_ros.planning.pressure import Pressure
+from shepherd_ros.planning.rollout import STEPS, Rollout
+from shepherd_ros.planning.route import Route
+from shepherd_ros.planning.sample import Sample
+from shepherd_ros.planning.station import station
 from shepherd_ros.planning.tactic import Job, Situation
 from shepherd_ros.planning.targeting import Target, Targeting
+from shepherd_ros.planning.team import Team
 
-_RAYS = directions(np.linspace(0, math.tau, 48, endpoint=False))
-SIDE_LOYALTY = 0.45
-PLACED = 0.6  # rad from the spot, as the animals see it
-TEAM_SPACING = 0.7  # rad
-STEERING = 0.6
-_PHASE_REASONS = {
-    "aligning": "waiting for them to turn",
-    "easing": "easing off: they are hurrying",
-}
+THINKING = 0.6  # of a rollout's step, between thoughts
+CALM = 1.55  # m/s
+HORIZON = 0.7
+BERTH = 1.0
+_TYPICAL_COUNT = 30
+_OUT_OF_SIGHT = 5.0  # s
+_STAMPEDE = 0.6  # of the animals running, which then says nothing of how they answer a robot
+_LAG = 0.4  # s
+_EYE = 0.7  # m above the ground or the robot's base
+_FLANKING = 0.9  # rad from its spot, as the target sees it
+_PHASE_REASONS = {"aligning": "waiting for them to turn", "easing": "easing off: they are hurrying"}
+
+
+@dataclass(frozen=True)
+class Skills:
+    """All are on, except in the ablation."""
+
+    align_first: bool = True
+    one_target: bool = True
+    adapt: bool = True
 
 
 class Working:
-    def __init__(self, job: Job) -> None:
-        self._job = job
-        self._targeting = Targeting(job)
-        self._pressure = Pressure(job.shepherd)
-        self._t = -math.inf
-        self._drift = np.zeros(2)
+    def __init__(self, job: Job, goal: Goal, skills: Skills = Skills()) -> None:
+        self._job, self._goal, self._skills = job, goal, skills
+        berth = BERTH * (4.0 + 0.6 * math.sqrt(job.expected_count or _TYPICAL_COUNT))
+        self._route = Route(job.site, goal, berth)
+        self._targeting = Targeting(self._route, isinstance(goal, Pen), job.shepherd.role)
+        self._pressure = Pressure(job.shepherd.closest, skills.align_first, skills.adapt)
+        self._moves = Moves(job.shepherd.max_speed)
+        self._team, self._patience, self._insistence = Team(), Patience(), Insistence()
+        self._gave_up: str | None = None
+        self._thought_at, self._period = -math.inf, 0.0
+        self._plan: Plan | None = None
 
     def step(self, situation: Situation) -> Plan | None:
+        t = situation.t
+        if t - self._thought_at > self._period - 1e-6:
+            dt, self._thought_at = min(t - self._thought_at, 2.0), t
+            self._plan = self._back_off(situation) if self._gave_up else self._think(situation, dt)
+        if not (plan := self._plan):
+            return None
+        velocity = plan.velocity if self._gave_up else self._pressure.restrain(plan.velocity)
+        velocity = kept_clear(velocity, self._job, situation)
+        return Plan(t, velocity, plan.focus, plan.state, plan.reason, plan.aim)
+
+    def _think(self, situation: Situation, dt: float) -> Plan | None:
+        job, temperament, shepherd = self._job, self._job.temperament, self._job.shepherd
         t, position, pressure = situation.t, situation.position, self._pressure
-        dt, self._t = clamp(t - self._t, 0.0, 0.5), t
-        target = self._targeting.choose(situation, pressure.edge)
+        known, situation = len(situation.animals), self._in_play(situation)
+        at_work = self._team.at_work(t, situation.teammates)
+        target = self._targeting.choose(situation, at_work, temperament.standoff)
         if target is None:
             return None
-        if target.new:
-            pressure.start_afresh()
-        response = Response.of(target.flock, position, target.push)
-        self._drift += (response.velocity - self._drift) * (dt / 2.0)
+        if not self._skills.one_target:
+            target = self._targeting.averaged(situation, target)
+        sample = Sample.of(situation.animals, target.row, complex(*position))
+        if self._skills.adapt and pressure.running < _STAMPEDE:
+            self._learn(dt, sample, situation)
+        pressure.update(dt, situation, temperament.flight_distance)
+        self._lose_patience(dt, situation, target, known)
 
-        behind = bearing(-target.push) + self._slot(position, target)
-        if target.state == "driving":  # flank to the side to which they are drifting
-            veer = target.push[0] * self._drift[1] - target.push[1] * self._drift[0]
-            behind -= clamp(STEERING * veer, -0.5, 0.5)
-        spot = self._spot(position, target, behind, pressure.standoff)
-        off_line = abs(wrap(bearing(position - target.point) - bearing(spot - target.point)))
-        placed = off_line < PLACED and response.gap < pressure.edge + 5.0
-        care = clamp(0.5 + target.to_go / 60.0, 0.7, 1.0)
-        pressure.update(dt, response, target.push, placed, care)
-
-        job = self._job
-        velocity = job.velocity_to(
-            t, position, spot, situation.animals.positions[situation.loose], pressure.edge
+        around, loose = sample.animals.positions, situation.loose[sample.rows]
+        count = np.count_nonzero(situation.loose)
+        self._insistence.update(t, position, target.work / count)
+        share = self._insistence.share
+        if sample.animals.unseen[0] > _OUT_OF_SIGHT and self._hidden(position, around[:1])[0]:
+            share = 0.0  # it may be long gone, so go and look
+        standoff = max(
+            share * min(temperament.standoff, 0.7 * shepherd.sensor_range), pressure.respect
         )
-        if placed:
-            velocity = limit_length(velocity + self._drift, job.shepherd.max_speed)
-        reason = _PHASE_REASONS.get(pressure.phase, target.reason)
-        if pressure.phase == "flanking":
-            reason = f"going round, then {target.reason}"
-        return Plan(t, velocity, target.point, target.state, reason, spot)
+        near = loose & (norm(around - around[0]) < 2 * standoff + 5.0)
+        spot = station(job, position, around[0], to_points(target.push), around[near], standoff)
+        extent = min(40.0, float(np.abs(sample.places[loose] - sample.places[0]).max()))
+        span = 12.0 + 1.2 * standoff + 0.4 * extent
+        step = HORIZON * clamp(span / (STEPS * min(shepherd.max_speed, 2.5)), 1.0, 4.0)
+        self._period = clamp(THINKING * step, 0.6, 1.6)
+        if share < 1 or job.approach.site.limits.between(position, spot):
+            zone = temperament.flight_distance
+            velocity = job.approach.velocity(t, position, spot, around[loose], zone)
+        else:
+            velocity = self._best_move(situation, sample, target, spot, step)
 
-    @staticmethod
-    def _slot(position: Array, target: Target) -> float:
-        """Robots on one sub-flock fan out behind it, in the order in which they already stand."""
-        if not len(target.helpers):
-            return 0.0
-        offsets = np.vstack([position, target.helpers]) - target.point
-        angles = wrap(np.arctan2(offsets[:, 1], offsets[:, 0]) - bearing(-target.push))
-        rank = np.count_nonzero(angles[1:] < angles[0])
-        spacing = min(TEAM_SPACING, math.pi / len(angles))
-        return float(spacing * (rank - len(target.helpers) / 2))
+        state, reason = "driving", f"driving {count}"
+        if target.company < count / 3:
+            state, reason = "collecting", f"fetching {target.company} stray"
+            reason += "s" * (target.company > 1)
+        if abs(np.angle(complex(*(position - around[0])) * -target.push.conjugate())) > _FLANKING:
+            reason = f"going round, then {reason}"
+        return Plan(t, velocity, around[0], state, _PHASE_REASONS.get(pressure.phase, reason), spot)
 
-    def _spot(self, position: Array, target: Target, behind: float, standoff: float) -> Array:
-        """Straight behind if there is room, or else the best place from which they see us."""
-        job, point = self._job, target.point
-        site, margin, eye = job.approach.site, job.approach.margin, job.shepherd.height + 0.7
-        offsets = target.flock.positions - point
-        ray = direction(behind)[None]
-        spots = point + ray * _clear_of(offsets, ray, standoff)
-        if site.has_room(spots, margin)[0] and not job.site.solid.blocks(point, spots, 0.7, eye)[0]:
-            return spots[0]
+    def _in_play(self, situation: Situation) -> Situation:
+        """Without the animals that are home and too far off to be disturbed."""
+        animals, loose = situation.animals, situation.loose
+        if loose.all():
+            return situation
+        reach = self._job.temperament.flight_distance + 30.0
+        kept = loose | (norm(animals.positions - situation.position) < reach)
+        return replace(situation, animals=animals[kept], loose=loose[kept])
 
-        # Against a fence, the way to lever them off is to come along it, as close as is allowed.
-        nearer = max(0.5 * standoff, job.shepherd.closest)
-        spots = np.vstack(
-            [point + _RAYS * _clear_of(offsets, _RAYS, s) for s in (standoff, nearer)]
+    def _learn(self, dt: float, sample: Sample, situation: Situation) -> None:
+        points = sample.animals.positions
+        free = self._route.room(self._route.local(points)) > 1.0
+        free &= ~self._hidden(situation.position, points)
+        robots = to_complex(np.vstack([situation.position, situation.teammates]))
+        self._job.temperament.observe(dt, sample, robots, free)
+
+    def _hidden(self, position: Array, points: Array) -> Array:
+        return self._job.site.solid.blocks(position, points, self._job.shepherd.height + _EYE, _EYE)
+
+    def _best_move(
+        self, situation: Situation, sample: Sample, target: Target, spot: Array, step: float
+    ) -> Array:
+        job, shepherd, position = self._job, self._job.shepherd, situation.position
+        limits = job.approach.site.limits
+        gaps = np.hypot(*limits.offsets(*position.tolist()))
+        present = complex(*self._plan.velocity) if self._plan else 0j
+        lag = min(_LAG, gaps.min(initial=np.inf) / (2 * shepherd.max_speed))
+        rollout = Rollout(
+            sample=sample,
+            loose=situation.loose[sample.rows],
+            target=target,
+            temperament=job.temperament,
+            route=self._route,
+            robot=complex(*position) + float(lag) * present,
+            teammates=to_complex(situation.teammates),
+            station=complex(*spot) - sample.places[0],
+            step=step,
+            calm_speed=CALM,
+            closest=self._pressure.respect,
+            walls=Walls(limits.table[gaps < STEPS * step * shepherd.max_speed]),
+            margin=shepherd.fence_margin,
         )
-        room = site.limits.clearance(spots) * np.where(site.contains(spots), 1, -1)
-        shift = (room < margin) & (room > -2.0)
-        inward = site.limits.away(spots[shift]) * np.sign(room[shift, None])
-        spots[shift] += inward * (margin + 0.01 - room[shift, None])
-        usable = site.has_room(spots, margin) & ~job.site.solid.blocks(point, spots, 0.7, eye)
-        if not usable.any():
-            return position
-        sides = unit(spots - point)
-        # Changing sides means a long way round, and undoes what has been gained.
-        merit = sides @ ray[0] + SIDE_LOYALTY * sides @ unit(position - point)
-        merit[len(_RAYS) :] -= 0.5
-        merit[shift] += 0.25
-        return spots[np.where(usable, merit, -np.inf).argmax()]
+        return to_points(self._moves.best(situation.t, step, present, rollout))
 
+    def _lose_patience(self, dt: float, situation: Situation, target: Target, known: int) -> None:
+        positions, patience = situation.animals.positions, self._patience
+        work = target.work * (not self._goal.holds(positions).all())
+        patience.update(dt, work, known, self._pressure.running, target.cut_off)
+        if patience.exhausted:
+            parts = int(sub_flocks(positions[situation.loose], 10.0).max()) + 1
+            self._gave_up = patience.verdict(
+                self._job.temperament, self._job.shepherd.closest, parts
+            )
 
-def _clear_of(offsets: Array, rays: Array, gap: float) -> Array:
-    """How far out along each ray one must go to be `gap` from every offset, as a column."""
-    along = rays @ offsets.T
-    spare = gap * gap - (offsets * offsets).sum(axis=1) + along * along
-    exits = along + np.sqrt(np.maximum(spare, 0.0))
-    return np.maximum.reduce(exits, axis=1, where=spare > 0, initial=gap, keepdims=True)
+    def _back_off(self, situation: Situation) -> Plan:
+        job, t, position = self._job, situation.t, situation.position
+        spot = posts.away_from(job, position, situation.animals.positions, posts.berth(job))
+        velocity = job.approach.velocity(t, position, spot, NO_POINTS, 0.0)
+        return Plan(t, velocity, None, GAVE_UP, f"{GAVE_UP}: {self._gave_up}", spot)

@@ -13,9 +13,12 @@ from shepherd_ros.sim.world import World
 class Lockstep:
     def __init__(self, scenario: Scenario) -> None:
         scenario = scenario.flattened()
+        self._is_linked = scenario.is_linked
         self.world = World(scenario)
         self.referee = Referee(scenario)
-        self.pipelines = [Pipeline(scenario.mission(robot)) for robot in scenario.robots]
+        self.pipelines = [
+            Pipeline(scenario.mission(robot), robot.name) for robot in scenario.robots
+        ]
         for pipeline in self.pipelines:
             pipeline.gate.start()
         self._started = self._ended = 0.0
@@ -24,6 +27,9 @@ class Lockstep:
         world = self.world
         for robot, pipeline in zip(world.robots, self.pipelines, strict=True):
             robot.command(pipeline.step(world.odometry(robot), world.readings(robot)))
+            if self._is_linked(robot.name, world.t) and (report := pipeline.perception.report()):
+                for listener in self.pipelines:
+                    listener.perception.hear(report)
         world.step()
         self.referee.observe(world.t, world.herd.positions, world.herd.velocities, world.poses)
 

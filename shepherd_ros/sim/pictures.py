@@ -32,8 +32,9 @@ def _home_outline(scenario: Scenario) -> Array:
     if scenario.goal:
         rim = directions(np.linspace(0, math.tau, 48))
         return rim * scenario.goal.radius + scenario.goal.centre
-    assert scenario.pen
-    return scenario.pen.outline
+    if scenario.move:
+        return np.array(scenario.move.into)
+    return scenario.pen.outline if scenario.pen else np.tile(scenario.home, (3, 1))
 
 
 def draw_paths(scenario: Scenario, frames: Sequence[Frame], title: str, path: Path) -> None:
@@ -56,6 +57,8 @@ def draw_paths(scenario: Scenario, frames: Sequence[Frame], title: str, path: Pa
         trail = np.array([frame.robots[index].position for frame in frames])
         colour = shade(ROBOT_COLOURS[index % len(ROBOT_COLOURS)])
         axes.plot(*trail.T, color=colour, marker="s", markevery=[0], label=robot.name)
+    if scenario.goal and scenario.goal.via:
+        axes.plot(*np.transpose(scenario.goal.via), "k+", ms=12, label="waypoints")
     axes.set(aspect="equal", xlabel="east (m)", ylabel="north (m)")
     axes.set_title(title, fontsize=10)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.09), ncol=5, frameon=False)

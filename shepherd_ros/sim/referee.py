@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from shepherd_ros.core.geometry import Array, norm
 from shepherd_ros.core.scenario import Scenario
-from shepherd_ros.core.values import Pose
+from shepherd_ros.core.values import GAVE_UP, Pose
 from shepherd_ros.sim.flocks.herd import Herd
 
 RUNNING_SPEED = 2.0  # m/s
-SETTLING_TIME = 3.0  # s for which every animal must stay home
+CRUSH_RADIUS = 2.0  # m round each animal, over which density is taken
 GONE_DISTANCE = 30.0  # m beyond an unfenced boundary, from where no robot can fetch it
 _CLOSING_SPEED = 0.1  # m/s; slower than this, it is the other that came too close
 _SPEED_TOLERANCE = 1.05
@@ -34,6 +35,7 @@ class Frame:
     doing: Sequence[str]
     penned: int
     lost: int
+    waypoints_left: int = 0
 
 
 class Referee:
@@ -43,6 +45,10 @@ class Referee:
         self.t = 0.0
         self.penned = self.lost = 0
         self.success = False
+        self.waypoints_left = len(scenario.goal.via) if scenario.goal else 0
+        #: Why the robots gave up, once all of them have.
+        self.gave_up: str | None = None
+        self._densest = 0.0
         #: The first moment of each breach of a safety limit.
         self.violations: list[str] = []
         self._breaches: set[tuple[str, str]] = set()
@@ -57,7 +63,8 @@ class Referee:
     @property
     def finished(self) -> bool:
         all_accounted_for = self._gone and self.penned + self._gone == self._scenario.flock.count
-        return self.success or bool(all_accounted_for) or self.t >= self._scenario.time_limit - 1e-6
+        over = self.success or bool(all_accounted_for or self.gave_up)
+        return over or self.t >= self._scenario.time_limit - 1e-6
 
     @property
     def frame_due(self) -> bool:
@@ -66,7 +73,18 @@ class Referee:
     def frame(self, herd: Herd, robots: Sequence[Pose], doing: Sequence[str]) -> Frame:
         self._next_frame_at = (self.t + 1e-6) // FRAME_PERIOD * FRAME_PERIOD + FRAME_PERIOD
         animals, headings = herd.positions.copy(), herd.headings.copy()
-        return Frame(self.t, animals, headings, robots, doing, self.penned, self.lost)
+        watched = animals[:: 1 + len(animals) // 200]
+        crowds = cKDTree(animals).query_ball_point(watched, CRUSH_RADIUS, return_length=True)
+        self._densest = max(self._densest, crowds.max() / (math.pi * CRUSH_RADIUS**2))
+        herding = [
+            said
+            for robot, said in zip(self._scenario.robots, doing, strict=True)
+            if robot.role != "watch" and self._scenario.is_working(robot.name, self.t)
+        ]
+        if herding and all(said.startswith(GAVE_UP) for said in herding):
+            self.gave_up = herding[0]
+        counts = self.penned, self.lost, self.waypoints_left
+        return Frame(self.t, animals, headings, robots, doing, *counts)
 
     def observe(self, t: float, animals: Array, velocities: Array, robots: Sequence[Pose]) -> None:
         dt, self.t = t - self.t, t
@@ -137,11 +155,14 @@ class Referee:
             outside = animals[~scenario.site.boundary.contains(animals)]
             self.lost = len(outside)
             self._gone = int((scenario.site.limits.clearance(outside) > GONE_DISTANCE).sum())
-        if self.penned < len(animals):
+        goal = scenario.goal
+        if goal and self.waypoints_left and goal.reaches(-self.waypoints_left, animals):
+            self.waypoints_left -= 1
+        if self.penned < len(animals) or self.waypoints_left:
             self._home_since = None
         elif self._home_since is None:
             self._home_since = t
-        elif t - self._home_since >= SETTLING_TIME - 1e-6:
+        elif t - self._home_since >= scenario.hold_for - 1e-6:
             self.success = True
 
     def result(self, wall_time: float) -> dict[str, Any]:
@@ -154,6 +175,8 @@ class Referee:
             "min_distance_m": round(self._closest, 2) if math.isfinite(self._closest) else None,
             "running_fraction": round(float(self._running_time) / max(self.t, 1e-9), 4),
             "path_m": round(self._path, 1),
+            "densest_per_m2": round(float(self._densest), 2),
+            "gave_up": self.gave_up,
             "violations": len(self.violations),
             "violation_log": self.violations[:20],
             "realtime_factor": round(self.t / wall_time, 2) if wall_time else 0.0,

@@ -25,12 +25,12 @@ class SimulatedRobot:
         if all_finite(*command):
             self._on_the_way.append(Command(self.pose.t + self.profile.limits.lag, *command[1:]))
 
-    def step(self, t: float) -> None:
+    def step(self, t: float, working: bool = True) -> None:
         pose, limits = self.pose, self.profile.limits
         dt = t - pose.t
         while self._on_the_way and self._on_the_way[0].t <= pose.t + 1e-6:
             self._obeying = self._on_the_way.popleft()
-        command = self._obeying
+        command = self._obeying if working else Command(t)
         forward = clamp(command.forward, -limits.backward, limits.forward)
         left = clamp(command.left, -limits.sideways, limits.sideways)
         scale = min(1.0, limits.forward / (math.hypot(forward, left) + 1e-12))

@@ -5,6 +5,7 @@ import json
 import shutil
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from shepherd_ros.sim.referee import Frame
 _LOG_PERIOD = 20.0  # simulated seconds between lines, where the line cannot be redrawn
 _REDRAW_PERIOD = 0.1  # s of wall time
 _MOST_FRAMES = 400
+_MOST_RESUMED = 20_000  # animals; any more would pass the limit on a scenario's size
 
 
 class Witness:
@@ -51,6 +53,8 @@ class Witness:
             from shepherd_ros.sim import pictures  # matplotlib is slow to load
 
             (self._out / "result.json").write_text(json.dumps(result, indent=2) + "\n")
+            if not result["success"] and len(self._last.animals) <= _MOST_RESUMED:
+                documents.save(_carrying_on(self._scenario, self._last), self._out / "resume.yaml")
             write_metrics(self._metrics, self._out / "metrics.csv")
             frames = [*(frame for frame in self._frames if frame is not self._last), self._last]
             pictures.draw_paths(self._scenario, frames, outcome(result), self._out / "paths.png")
@@ -82,12 +86,27 @@ class Witness:
                 writer.writerow((t, robot.name, "robot", round(pose.x, 3), round(pose.y, 3)))
 
 
+def _carrying_on(scenario: Scenario, frame: Frame) -> Scenario:
+    """The same job, with everyone where they now are. The robots start it knowing nothing."""
+    positions = tuple(map(tuple, frame.animals.round(2).tolist()))
+    robots = tuple(
+        replace(robot, start=(round(pose.x, 2), round(pose.y, 2)), yaw=round(pose.yaw, 2))
+        for robot, pose in zip(scenario.robots, frame.robots, strict=True)
+    )
+    if goal := scenario.goal:
+        goal = replace(goal, via=goal.via[len(goal.via) - frame.waypoints_left :])
+    events = tuple(replace(e, at=e.at - frame.t) for e in scenario.events if e.at > frame.t)
+    flock = replace(scenario.flock, positions=positions)
+    return replace(scenario, flock=flock, robots=robots, goal=goal, events=events)
+
+
 def outcome(result: dict[str, Any]) -> str:
     counts = f"{result['penned']} of {result['total']}"
     lost = f", {result['lost']} lost" if result["lost"] else ""
-    head = f"Penned {counts} in" if result["success"] else f"Not done: {counts} penned{lost} after"
+    head = f"Done: {counts} in" if result["success"] else f"Not done: {counts}{lost} after"
     return (
         f"{head} {result['time_s']:.0f} s. Closest approach {result['min_distance_m']} m, "
         f"running {result['running_fraction']:.1%} of the time, "
         f"{result['violations']} safety violations."
+        + (f"\nIt {result['gave_up']}." if result["gave_up"] else "")
     )

@@ -21,6 +21,7 @@ class World:
         self._rng = np.random.default_rng(np.random.SeedSequence(scenario.seed).spawn(2)[1])
         self.herd, self._model = seeded_flock(scenario)
         self.robots = [SimulatedRobot(robot, scenario.site.solid) for robot in scenario.robots]
+        self._is_working = scenario.is_working
         self.t = 0.0
         self._steps = 0
         self._animal_parts = shapes.animal_parts(scenario.breed)
@@ -51,7 +52,7 @@ class World:
         self._steps += 1
         self.t = round(self._steps * STEP, 6)
         for robot in self.robots:
-            robot.step(self.t)
+            robot.step(self.t, self._is_working(robot.name, self.t))
 
     def odometry(self, robot: SimulatedRobot) -> Pose:
         pose = robot.pose

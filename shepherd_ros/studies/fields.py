@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def _breed(rng: np.random.Generator) -> Breed:
         documents.load(Breed, documents.locate(name, "breeds")) for name in ("merino", "blackface")
     )
     share = rng.random()
-    blend = {
+    blend: dict[str, Any] = {
         name: value + share * (getattr(loose, name) - value)
         for name, value in vars(tight).items()
         if isinstance(value, float)

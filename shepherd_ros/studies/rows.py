@@ -24,4 +24,4 @@ class Row:
     def __str__(self) -> str:
         verdict = "met" if self.met else "MISSED"
         target = f"{self.bound} {self.target:g}"
-        return f"{self.name:<52}{self.value:7.1f}  {target:<13}{verdict:<7}{self.detail}"
+        return f"{self.name:<52}{self.value:7.3g}  {target:<13}{verdict:<7}{self.detail}"

@@ -1,5 +1,6 @@
 """One run of `bench tactics`: a robot that can step any way, late, and sees the whole field."""
 
+import functools
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,10 +10,13 @@ import numpy as np
 
 from shepherd_ros.core.geometry import NO_POINTS, centroid, limit_length, norm
 from shepherd_ros.core.scenario import Scenario
+from shepherd_ros.core.tasks import Drive, Pen
 from shepherd_ros.core.values import Pose
 from shepherd_ros.herder import Herder
 from shepherd_ros.planning.baselines import TUNABLE
 from shepherd_ros.planning.rules import rule_named
+from shepherd_ros.planning.tactic import TacticMaker
+from shepherd_ros.planning.working import Skills, Working
 from shepherd_ros.sim.flocks.catalogue import seeded_flock
 from shepherd_ros.sim.flocks.herd import Herd
 from shepherd_ros.sim.referee import TOO_CLOSE, Referee
@@ -35,6 +39,8 @@ class Trial:
     seed: int
     #: For a tuned baseline: its stand-off, as a share of this very flock's reach.
     standoff: float | None = None
+    #: For the ablation: the one of our skills to switch off.
+    without: str | None = None
 
 
 def run_trial(trial: Trial, watch: Callable[..., None] | None = None) -> dict[str, Any]:
@@ -78,12 +84,19 @@ def run_trial(trial: Trial, watch: Callable[..., None] | None = None) -> dict[st
 
 def _tactic(trial: Trial, scenario: Scenario, speed: float, reach: float) -> Any:
     task = scenario.task
+    assert isinstance(task, Drive | Pen)
     if trial.standoff:
         return TUNABLE[trial.tactic](task, speed, max(_NEAREST_STANDOFF, trial.standoff * reach))
     if trial.tactic != "auto":
         return rule_named(trial.tactic)(task, speed)
     boundary = scenario.paddock.boundary if scenario.paddock.fenced else None
-    herder = Herder(
+    skills = Skills(**{trial.without: False} if trial.without else {})
+
+    class Ablated(Herder):
+        def _tactic_named(self, name: str) -> TacticMaker:
+            return functools.partial(Working, skills=skills)
+
+    herder = Ablated(
         goal=task.centre, max_speed=speed, boundary=boundary, expected_count=scenario.flock.count
     )
     herder.set_task(task)

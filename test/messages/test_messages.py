@@ -51,9 +51,8 @@ def test_a_drivers_padded_big_endian_cloud_is_read():
     fields = [{"name": n, "offset": layout.fields[n][1], "datatype": 8, "count": 1} for n in "xyz"]
     cloud = {"fields": fields, "height": 2, "width": 1, "point_step": 40, "row_step": 40}
     cloud |= {"is_bigendian": True, "data": points.tobytes()}
-    assert sensors.decode_cloud(over_the_wire(msg.PointCloud2, cloud)).points.tolist() == [
-        [1, 2, 3]
-    ]
+    decoded = sensors.decode_cloud(over_the_wire(msg.PointCloud2, cloud))
+    np.testing.assert_array_equal(decoded.points, [[1, 2, 3], [np.nan, 0, 0]])
     with pytest.raises(InputError, match="layout"):
         sensors.decode_cloud(over_the_wire(msg.PointCloud2, cloud | {"width": 5}))
 

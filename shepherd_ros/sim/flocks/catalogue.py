@@ -16,6 +16,7 @@ from shepherd_ros.sim.flocks.boids import BoidRules, Boids
 from shepherd_ros.sim.flocks.herd import FlockModel, Herd
 from shepherd_ros.sim.flocks.jadhav import JadhavFlock
 from shepherd_ros.sim.flocks.sheep import Sheep
+from shepherd_ros.sim.flocks.shock import Shocked
 from shepherd_ros.sim.flocks.strombom import StrombomFlock
 
 _ATTEMPTS = 200
@@ -36,9 +37,12 @@ _DRAWN: dict[str, Callable[[Herd, np.random.Generator], FlockModel]] = {
 
 def seeded_flock(scenario: Scenario) -> tuple[Herd, FlockModel]:
     """On a stream of its own, so that a seed's animals are the same whatever senses them."""
-    return build_flock(
-        scenario, np.random.default_rng(np.random.SeedSequence(scenario.seed).spawn(1)[0])
-    )
+    rng = np.random.default_rng(np.random.SeedSequence(scenario.seed).spawn(1)[0])
+    herd, model = build_flock(scenario, rng)
+    for event in scenario.events:
+        if event.shock:
+            model = Shocked(model, event.at, event.shock, rng)
+    return herd, model
 
 
 def build_flock(scenario: Scenario, rng: np.random.Generator) -> tuple[Herd, FlockModel]:
@@ -83,6 +87,8 @@ def _in_disc(count: int, radius: float, rng: np.random.Generator) -> Array:
 
 def _scatter(scenario: Scenario, rng: np.random.Generator) -> Array:
     flock, site = scenario.flock, scenario.site
+    if flock.positions:
+        return np.array(flock.positions)
     start = flock.starts[scenario.seed % len(flock.starts)]
     body = BODY_SIZES[scenario.breed.species]
     standing_room = math.sqrt(flock.count) * body.length  # a larger count widens the start

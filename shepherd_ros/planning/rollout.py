@@ -1,0 +1,118 @@
+"""Plays out many moves at once against the fitted animals, and scores where each leaves them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shepherd_ros.core.geometry import Array, Walls, to_complex, to_points
+from shepherd_ros.planning.route import Route
+from shepherd_ros.planning.sample import Sample
+from shepherd_ros.planning.targeting import Target
+from shepherd_ros.planning.temperament import TABLE_STEP, Temperament
+
+STEPS = 9
+# Scores are in metres of the flock's way home.
+LURE = 0.27  # for each metre that the robot has still to go to its spot
+HURRY = 3.0  # for each metre that an animal goes faster than is calm
+CROWDING = 3.0
+BULK = 0.35
+EARLY = 0.55
+MOMENTUM = 1.0  # s
+RING = 1.2
+RING_MAX = 21.0
+_WALL = 1000.0
+TEAM_ROOM = 0.3
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """Places and velocities are x + iy. The target is the sample's first animal."""
+
+    sample: Sample
+    loose: Array
+    target: Target
+    temperament: Temperament
+    route: Route
+    robot: complex
+    teammates: Array
+    #: From the target to where the robot should be.
+    station: complex
+    step: float
+    calm_speed: float
+    closest: float
+    #: The walls that the robot could meet, and the room to leave beside them.
+    walls: Walls
+    margin: float
+
+    def __call__(self, moves: Array) -> Array:
+        """`moves` has a row of STEPS velocities for each candidate. The lowest score is best."""
+        sample, temperament, route, dt = self.sample, self.temperament, self.route, float(self.step)
+        path = self.robot + np.cumsum(moves, axis=1) * dt
+        # Animals run down the rows, and candidates across, which is how NumPy is quickest.
+        midway = (path - moves * (dt / 2) - route.origin).T.astype("c8", order="C")
+        start = route.local(sample.animals.positions)
+        places = np.repeat(start[:, None], len(moves), axis=1)
+        room = float(route.room(start).min())
+        stubbornness = temperament.stubbornness(sample).astype("f4")[:, None]
+        own, shared = temperament.own * dt, temperament.shared * dt
+        company, to_row = sample.company.astype("f4"), stubbornness / TABLE_STEP
+        others = np.full(len(start), temperament.drift * dt, "c8")[:, None]
+        if len(self.teammates):
+            others += temperament.pushes(sample, self.teammates)[:, None] * dt
+        steps = (sample.company @ to_complex(sample.animals.velocities) * dt).astype("c8")[:, None]
+        gaps, strides = np.empty((2, STEPS, *places.shape), "f4")
+        for index in range(STEPS):
+            away = places + 0.5 * steps - midway[index]
+            rows = (np.abs(away, out=gaps[index]) * to_row).astype(np.intp)
+            away *= stubbornness
+            followed = (company @ (away * shared.take(rows, mode="clip")).view("f4")).view("c8")
+            wanted = away * own.take(rows, mode="clip") + followed + others
+            np.abs(wanted, out=strides[index])
+            if not index:  # they take a moment to change what they are doing
+                wanted += (steps - wanted) * min(1.0, MOMENTUM / dt)
+            if room < (index + 1) * dt * self.calm_speed:
+                wanted = route.walk(places, wanted) - places
+            places, steps = places + wanted, wanted
+            if index == STEPS // 2 - 1:
+                halfway = places
+        work = self._work_left(np.hstack([halfway, places])).reshape(2, -1)
+        score = EARLY * work[0] + (1 - EARLY) * work[1]
+        score += HURRY * np.maximum(0, strides.max(axis=1) - self.calm_speed * dt).sum(axis=0)
+        score += CROWDING * dt * np.maximum(0, self.closest - gaps.min(axis=1)).sum(axis=0)
+        score += LURE * self._way_to_station(path[:, -1] - route.origin - places[0])
+        if len(self.teammates):
+            carried = self.teammates[:, None] + (places[0] - start[0])
+            apart = np.abs(path[:, -1] - carried).min(axis=0)
+            score += TEAM_ROOM * np.maximum(0, 4.0 + 0.5 * abs(self.station) - apart)
+        return score + self._trespass(path)
+
+    def _work_left(self, places: Array) -> Array:
+        """Mostly how far the hindmost animals have to go, and how far they are from the rest."""
+        target, masses = self.target, self.sample.masses
+        costs = self.route.costs(places)
+        behind = costs + target.handicaps[self.sample.rows, None].astype("f4")
+        if target.gathering:
+            shares = (masses * self.loose / (masses @ self.loose)).astype("f4")
+            behind += target.gathering * np.abs(places - (shares @ places.view("f4")).view("c8"))
+        worst = behind.max(axis=0)
+        spread = np.exp(np.maximum((behind - worst) / target.softness, -30)).sum(axis=0)
+        hindmost = worst + target.softness * np.log(spread)
+        return (1 - BULK) * hindmost + BULK * masses @ costs / masses.sum()
+
+    def _way_to_station(self, offsets: Array) -> Array:
+        """In from afar, and round the flight zone."""
+        reach = abs(self.station)
+        ring = RING * min(max(reach, self.temperament.flight_distance), RING_MAX)
+        around = np.hypot(np.angle(offsets * self.station.conjugate()), 0.5)
+        return np.maximum(0, np.abs(offsets) - reach) + ring * around
+
+    def _trespass(self, path: Array) -> Array | float:
+        if not len(self.walls):
+            return 0.0
+        ends = to_points(path)
+        starts = to_points(np.column_stack([np.full(len(path), self.robot), path[:, :-1]]))
+        blocked = self.walls.blocks(starts.reshape(-1, 2), ends.reshape(-1, 2)).reshape(path.shape)
+        room = self.walls.clearance(ends.reshape(-1, 2)).reshape(path.shape)
+        return _WALL * blocked.any(axis=1) + CROWDING * np.maximum(0, self.margin - room).sum(
+            axis=1
+        )
