@@ -5,7 +5,9 @@ import pytest
 
 from shepherd_ros import Drive, Herder, Pen
 from shepherd_ros.core.geometry import Walls, directions, norm, unit
+from shepherd_ros.core.world import TUNING_MODELS
 from shepherd_ros.sim.flocks.herd import Herd
+from shepherd_ros.studies.trial import Trial, run_trial
 
 
 def work(herder, flight, home, walls=None, sight=np.inf):
@@ -53,6 +55,35 @@ def test_status_says_what_it_is_doing_and_how_many_are_missing():
     assert (herder.status.state, herder.status.missing) == ("searching", 3)
     herder.step(1, (30, 0), np.array([(50, 0), (51, 0)]), headings=[0, np.nan])
     assert (herder.status.state, herder.status.missing) == ("driving", 1)
+
+
+def test_it_gives_up_on_animals_that_never_move_and_backs_off():
+    herder, robot = Herder(goal=(0, 0)), np.array([20.0, 5.0])
+    animals, closest = np.array([(50.0, 0), (51, 1)]), np.inf
+    for tick in range(2400):
+        robot = robot + 0.2 * np.array(herder.step(tick / 5, robot, animals))
+        closest = min(closest, norm(animals - robot).min())
+    assert herder.status.state == "gave up"
+    assert "do not give way" in herder.status.reason and "would not help" in herder.status.reason
+    assert 1.5 < closest < 3 < 7 < norm(animals - robot).min()
+
+
+@pytest.mark.parametrize("model", TUNING_MODELS)
+def test_it_works_every_kind_of_flock_calmly(model):
+    result = run_trial(Trial("auto", model, "pen", 1))
+    assert (result["success"], result["too_close"]) == (True, 0)
+    assert result["running_fraction"] < 0.05
+
+
+def test_map_coordinates_as_large_as_utm_change_nothing():
+    def first_moves(origin):
+        herder = Herder(goal=origin, obstacles=[origin + np.array([(20, 9), (25, 9), (25, 14)])])
+        animals = origin + np.array([(50.0, 0), (51, 1), (52, -1)])
+        return [herder.step(t, origin + np.array([62, 3]), animals) for t in range(5)]
+
+    np.testing.assert_allclose(
+        first_moves(np.array([5e5, 6e6])), first_moves(np.zeros(2)), atol=0.2
+    )
 
 
 def test_it_holds_a_flock_that_is_home():

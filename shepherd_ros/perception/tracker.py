@@ -32,6 +32,7 @@ _CROWD_RANGE, _BODY_SPACING = 3.5, 0.55  # m
 _MOST_MOVED = 10  # in one frame
 # A sunflower's pattern covers a disc evenly, from the middle outward.
 _HIDING_PLACES = 0.4 * np.sqrt(np.arange(80))[:, None] * directions(2.4 * np.arange(80))
+_NO_TRACKS = Tracks.none()
 _WALKING = 0.35  # m/s; any slower, and velocity says little of heading
 
 
@@ -91,6 +92,8 @@ class Tracker:
         self._prune()
 
     def tracks(self) -> Tracks:
+        if not len(self._table):
+            return _NO_TRACKS
         table = self._table.copy()
         velocities = table[:, VELOCITY]
         headings = table[:, HEADING]

@@ -5,33 +5,41 @@ On a robot the safety gate has the last word. `Herder` has no gate, and relies o
 
 import numpy as np
 
-from shepherd_ros.core.geometry import Array, limit_length, norm
+from shepherd_ros.core.geometry import Array, distance, limit_length, norm
 from shepherd_ros.planning.tactic import Job, Situation
 
 _CLOSING = 1.2  # m/s allowed for each metre of room, at a walking robot's speed
 _BACKING = 0.5  # m/s
 
 
-def kept_clear(velocity: Array, job: Job, situation: Situation) -> Array:
-    shepherd, position, animals = job.shepherd, situation.position, situation.animals
-    offsets = animals.positions - position
-    gaps = norm(offsets)
-    rooms, speeds = gaps - shepherd.closest, animals.velocities
-    if len(limits := job.approach.site.limits):
-        walls = -np.column_stack(limits.offsets(*position.tolist()))
-        offsets, speeds = np.vstack([offsets, walls]), np.vstack([speeds, 0 * walls])
+class Clearance:
+    def __init__(self, job: Job) -> None:
+        self._shepherd, self._limits = job.shepherd, job.approach.site.limits
+        self._felt_within = 1.0 + job.shepherd.max_speed
+        # Within this circle no wall matters, so none is looked at.
+        self._open_ground = np.zeros(2), -1.0
+
+    def __call__(self, velocity: Array, situation: Situation) -> Array:
+        shepherd, position, animals = self._shepherd, situation.position, situation.animals
+        offsets = animals.positions - position
         gaps = norm(offsets)
-        rooms = np.concatenate([rooms, gaps[len(rooms) :] - 0.9 * shepherd.fence_margin])
-    near = (rooms < 1.0 + shepherd.max_speed).nonzero()[0]
-    if not len(near):
-        return velocity
-    toward = offsets[near] / (gaps[near, None] + 1e-9)
-    coming = np.minimum(0, (speeds[near] * toward).sum(axis=1))
-    allowed = np.maximum(-_BACKING, _CLOSING * rooms[near] + coming)
-    for _ in range(3):
-        excess = toward @ velocity - allowed
-        if excess.max() <= 1e-6:
-            break
-        velocity = velocity - excess.max() * toward[excess.argmax()]
-    hemmed_in = (toward @ velocity > np.maximum(allowed, 0) + 1e-6).any()
-    return 0 * velocity if hemmed_in else limit_length(velocity, shepherd.max_speed)
+        rooms, speeds = gaps - shepherd.closest, animals.velocities
+        if distance(position, self._open_ground[0]) > self._open_ground[1]:
+            walls = -np.column_stack(self._limits.offsets(*position.tolist()))
+            beside = norm(walls) - 0.9 * shepherd.fence_margin
+            self._open_ground = position, beside.min(initial=np.inf) - self._felt_within
+            offsets, speeds = np.vstack([offsets, walls]), np.vstack([speeds, 0 * walls])
+            gaps, rooms = norm(offsets), np.concatenate([rooms, beside])
+        near = (rooms < self._felt_within).nonzero()[0]
+        if not len(near):
+            return velocity
+        toward = offsets[near] / (gaps[near, None] + 1e-9)
+        coming = np.minimum(0, (speeds[near] * toward).sum(axis=1))
+        allowed = np.maximum(-_BACKING, _CLOSING * rooms[near] + coming)
+        for _ in range(3):
+            excess = toward @ velocity - allowed
+            if excess.max() <= 1e-6:
+                break
+            velocity = velocity - excess.max() * toward[excess.argmax()]
+        hemmed_in = (toward @ velocity > np.maximum(allowed, 0) + 1e-6).any()
+        return 0 * velocity if hemmed_in else limit_length(velocity, shepherd.max_speed)

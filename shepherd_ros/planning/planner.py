@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shepherd_ros.core.geometry import Array, directions, distance
+from shepherd_ros.core.geometry import Array, centroid, directions, distance
 from shepherd_ros.core.paddock import Site
 from shepherd_ros.core.tasks import Goal, Move, Shed, Task
 from shepherd_ros.core.values import Plan, Scene
@@ -38,6 +38,7 @@ class Planner:
         self.missing: int | None = expected_count
         #: Animals that are known to be home.
         self.home = 0
+        self._all_seen = False
         self.set_task(task, site)
 
     def set_task(self, task: Task, site: Site) -> None:
@@ -64,10 +65,14 @@ class Planner:
             search.saw(t, outline)
         if self._expected is not None:
             self.missing = max(0, self._expected - len(animals))
+            self._all_seen |= bool(np.count_nonzero(animals.unseen < 1.0) >= self._expected)
+        self._all_seen |= scene.views is None and not self.missing
         if len(animals) and (plan := self._with_animals(position, scene, search)):
             return plan
 
         job = self._job
+        if self._all_seen and len(animals):  # so any that are missing slipped away from the rest
+            search.suspect(centroid(animals.positions))
         place = search.next_place(t, position, scene.robots.positions, job.shepherd.max_speed)
         velocity = job.approach.velocity(t, position, place, animals.positions, posts.berth(job))
         reason = "looking for the flock"
@@ -97,7 +102,7 @@ class Planner:
             if self._last_worked is None:
                 self._last_worked = t
             # A count made through a crowd can be too high, so unseen ground is searched anyway.
-            unsure = self.missing or (scene.views is not None and search.unexplored)
+            unsure = self.missing or (not self._all_seen and search.unexplored)
             settled = t - self._last_worked > _SETTLING_TIME
             return None if unsure and settled else posts.hold(job, goal, situation)
 

@@ -12,13 +12,14 @@ from shepherd_ros.planning.temperament import TABLE_STEP, Temperament
 
 STEPS = 9
 # Scores are in metres of the flock's way home.
-LURE = 0.27  # for each metre that the robot has still to go to its spot
+LURE = 0.25  # for each metre that the robot has still to go to its spot
 HURRY = 3.0  # for each metre that an animal goes faster than is calm
 CROWDING = 3.0
-BULK = 0.35
+BULK = 0.3
 EARLY = 0.55
 MOMENTUM = 1.0  # s
 RING = 1.2
+SLACK = 0.6
 RING_MAX = 21.0
 _WALL = 1000.0
 TEAM_ROOM = 0.3
@@ -56,7 +57,7 @@ class Rollout:
         stubbornness = temperament.stubbornness(sample).astype("f4")[:, None]
         own, shared = temperament.own * dt, temperament.shared * dt
         company, to_row = sample.company.astype("f4"), stubbornness / TABLE_STEP
-        others = np.full(len(start), temperament.drift * dt, "c8")[:, None]
+        others = (temperament.unpushed(sample) * dt).astype("c8")[:, None]
         if len(self.teammates):
             others += temperament.pushes(sample, self.teammates)[:, None] * dt
         steps = (sample.company @ to_complex(sample.animals.velocities) * dt).astype("c8")[:, None]
@@ -102,8 +103,9 @@ class Rollout:
     def _way_to_station(self, offsets: Array) -> Array:
         """In from afar, and round the flight zone."""
         reach = abs(self.station)
-        ring = RING * min(max(reach, self.temperament.flight_distance), RING_MAX)
-        around = np.hypot(np.angle(offsets * self.station.conjugate()), 0.5)
+        wariness = 1 / self.temperament.stubbornness(self.sample)[0]
+        ring = RING * min(max(reach, wariness * self.temperament.flight_distance), RING_MAX)
+        around = np.hypot(np.angle(offsets * self.station.conjugate()), SLACK)
         return np.maximum(0, np.abs(offsets) - reach) + ring * around
 
     def _trespass(self, path: Array) -> Array | float:

@@ -12,6 +12,7 @@ from shepherd_ros.planning.lattice import Lattice
 _MOST_CELLS = 5000
 _FINEST_CELL = 3.0  # m
 _FORGETTING_TIME = 600.0  # s after which seen ground is as worth a look as unseen
+_SLIPPING_TIME = 120.0  # s
 _LEANING = 0.25
 _PATIENCE = 10.0  # s at a place that cannot be seen after all
 _WORTH_A_TRIP = 0.01  # of the paddock
@@ -49,6 +50,7 @@ class Search:
         self._leaning = 1 + _LEANING * unit(self._points - middle) @ direction(7.0 * start.sum())
         self._seen_at = np.full((rows, columns), -1e9, np.float32)
         self._reach = reach
+        self._suspected: Array | None = None
         self._started: float | None = None
         self._target: int | None = None
         self._chosen_at = self._give_up_at = 0.0
@@ -65,6 +67,10 @@ class Search:
         never = np.count_nonzero((self._seen_at.ravel() < 0) & wanted)
         return bool(never > _WORTH_A_TRIP * np.count_nonzero(wanted))
 
+    def suspect(self, point: Array) -> None:
+        """Ground near here is worth another look much sooner than the rest."""
+        self._suspected = point
+
     def next_place(self, t: float, position: Array, teammates: Array, speed: float) -> Array:
         now = t - (self._started or 0.0)
         seen_at = self._seen_at.ravel()
@@ -77,7 +83,11 @@ class Search:
         return self._points[self._target]
 
     def _choose(self, now: float, position: Array, teammates: Array) -> int:
-        staleness = np.minimum((now - self._seen_at.ravel()) / _FORGETTING_TIME, 1.0) ** 2
+        ages = now - self._seen_at.ravel().astype(float)
+        staleness = np.minimum(ages / _FORGETTING_TIME, 1.0) ** 2
+        if self._suspected is not None:
+            nearby = np.exp(-((norm(self._points - self._suspected) / self._reach) ** 2))
+            staleness += 4 * nearby * np.minimum(ages / _SLIPPING_TIME, 1.0) ** 2
         staleness = ((staleness + 1e-6) * self._interest).reshape(self._seen_at.shape)
         blur = 0.4 * self._reach / self._cell
         around = cv2.GaussianBlur(staleness, (0, 0), blur, borderType=cv2.BORDER_CONSTANT)

@@ -9,7 +9,7 @@ from shepherd_ros.core.geometry import Array, centroid, clamp, directions, norm,
 from shepherd_ros.core.tasks import Shed
 from shepherd_ros.core.values import Plan
 from shepherd_ros.planning import posts
-from shepherd_ros.planning.clearance import kept_clear
+from shepherd_ros.planning.clearance import Clearance
 from shepherd_ros.planning.tactic import Job, Situation
 
 OPENING = 5.0  # m
@@ -50,6 +50,7 @@ def best_cut(animals: Array, task: Shed) -> Cut:
 class Shedding:
     def __init__(self, job: Job, task: Shed) -> None:
         self._job, self._task = job, task
+        self._kept_clear = Clearance(job)
         self._going_in = False
         self._since: float | None = None
 
@@ -77,4 +78,4 @@ class Shedding:
             spot = posts.away_from(job, position, animals, 28.0)
             state, reason = "waiting", "waiting for a gap to open"
             velocity = job.approach.velocity(t, position, spot, animals[:0], 0.0)
-        return Plan(t, kept_clear(velocity, job, situation), cut.place, state, reason, spot)
+        return Plan(t, self._kept_clear(velocity, situation), cut.place, state, reason, spot)

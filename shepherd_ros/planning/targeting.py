@@ -9,13 +9,13 @@ from shepherd_ros.core.mission import Role
 from shepherd_ros.planning.route import Route
 from shepherd_ros.planning.tactic import Situation
 
-NEARNESS = 0.42  # metres from home that one metre from the robot cancels
+NEARNESS = 0.47  # metres from home that one metre from the robot cancels
 LOYALTY = 2.0  # m by which another animal must be the better one before switching
-GATHERING = 0.6  # metres from home that one metre from the flock's middle counts as
+GATHERING = 0.65  # metres from home that one metre from the flock's middle counts as
 GATHERED_BY = 40.0  # m to go, within which home gathers them better than their own middle does
 PEN_GATHERING = 0.3  # the share of that which is kept to the end, for a narrow mouth
 TEAM_SHARE = 1.0  # metres from home cancelled by each metre that a teammate is nearer
-SOFTNESS = 0.07
+SOFTNESS = 0.08
 SOFT_MIN = 1.8
 ANIMALS_PER_ROBOT = 8  # more robots than this calls for only get in each other's way
 _COMPANY = 15.0  # m

@@ -20,10 +20,16 @@ _LEAST = np.array([0.1, 0.08, 0.04, 0.02, 0.01, 0, 0, 0, 0, 0, 0])
 _DRIFTS = np.array([1, -1, 1j, -1j])
 PREJUDICE = 0.24  # s of evidence that the expectation is worth
 DRIFT_PREJUDICE = 5.0
+BUNCH_PREJUDICE = 3.0
+BUNCHING = 0.5
+OWN = 1.0
+SHARED = 0.8
 MEMORY = 20.0  # s spent at one distance
 STIRRING = 0.2  # m/s
-PACE = 0.65  # m/s
-STUBBORN_GAIN = 0.1
+PACE = 0.55  # m/s
+STUBBORN_GAIN = 0.4  # 1/m
+_KNOWN_FOR = 300.0  # s
+_MOST_KNOWN = 2000
 TABLE_STEP = 0.2  # m
 _TABLE = np.arange(0, _KNOTS[-1] + 1, TABLE_STEP) + TABLE_STEP / 2
 
@@ -40,8 +46,10 @@ class Temperament:
         """Distances are level ones, so a flying robot expects less of each."""
         heard = np.interp(np.hypot(_KNOTS, height), _KNOTS[:-1], np.cumsum(_EXPECTED[::-1])[::-1])
         expected = np.maximum(-np.diff(heard), _LEAST)
-        self._least = np.concatenate([_LEAST, np.zeros(_RAMPS + len(_DRIFTS))])
-        self._expected = np.concatenate([expected, expected, np.zeros(len(_DRIFTS))])
+        self._least = np.concatenate([_LEAST, np.zeros(_RAMPS + len(_DRIFTS) + 1)])
+        self._expected = np.concatenate(
+            [OWN * expected, SHARED * expected, np.zeros(len(_DRIFTS) + 1)]
+        )
         size = len(self._expected)
         # Evidence is kept by distance, so that working close does not forget what far was like.
         self._evidence = np.zeros((len(_KNOTS) + 1, size, size + 1))
@@ -52,7 +60,8 @@ class Temperament:
         own, shared = _TABLE_RAMPS @ terms[:_RAMPS], _TABLE_RAMPS @ terms[_RAMPS : 2 * _RAMPS]
         #: By distance in steps of TABLE_STEP: each push, over that distance.
         self.own, self.shared = (own / _TABLE).astype("f4"), (shared / _TABLE).astype("f4")
-        self.drift = complex(terms[2 * _RAMPS :] @ _DRIFTS)
+        self.drift = complex(terms[2 * _RAMPS : -1] @ _DRIFTS)
+        self._bunching = BUNCHING * float(terms[-1])
         self._speeds = own + shared
         self.flight_distance = self.distance_for(STIRRING)
         #: From where they walk on, or else from where they go about as fast as they ever will.
@@ -67,6 +76,10 @@ class Temperament:
     def stubbornness(self, sample: Sample) -> Array:
         """How many times nearer than to the others the robot must come to each."""
         return np.array([self._stubbornness.get(i, 1.0) for i in sample.animals.ids.tolist()])
+
+    def unpushed(self, sample: Sample) -> Array:
+        """The velocity that each animal would have with no robot near."""
+        return self.drift + self._bunching * sample.loneliness
 
     def pushes(self, sample: Sample, robots: Array) -> Array:
         """The velocity that robots at these places give each animal."""
@@ -85,31 +98,38 @@ class Temperament:
         gaps = np.abs(away) + 1e-6
         own = (_ramps(gaps) * (away / gaps)[..., None]).sum(axis=0)
         drifts = np.broadcast_to(_DRIFTS, (len(own), len(_DRIFTS)))
-        table = np.column_stack([own, sample.company @ own, drifts, velocities])
+        table = np.column_stack([own, sample.company @ own, drifts, sample.loneliness, velocities])
         gap = gaps.min(axis=0)
         nearest = gap[free].min()
         weights = free / (1 + (gap - nearest).clip(0) / (1 + nearest))
-        weights *= dt / math.sqrt(weights.sum())
+        weights *= dt / math.sqrt(weights.sum() + 3.0)
         evidence = self._evidence[np.searchsorted(_KNOTS, nearest)]
         evidence *= math.exp(-dt / MEMORY)
         evidence += ((table[:, :-1].conj().T * weights) @ table).real
 
-        # One that gives less ground than is expected of it is taken to feel the robot less.
-        back = (away[0] / gaps[0]).conj()
-        expected = ((self.pushes(sample, robots) + self.drift) * back).real
-        shortfall = (expected - (velocities * back).real).clip(-0.5, 0.5) * free
-        pressed = expected > STIRRING
-        if pressed.any():
-            change = (shortfall - shortfall[pressed].mean()) * pressed * STUBBORN_GAIN * dt
-            learned = np.clip((stubbornness * np.exp(change)) ** (1 - dt / 120), 0.8, 2.5)
-            if len(self._stubbornness) > 2000:
-                self._stubbornness.clear()  # most of those tracks have ended
-            self._stubbornness.update(zip(sample.animals.ids.tolist(), learned, strict=True))
         self._fit()
+        self._tell_apart(dt, sample, robots, free)
+
+    def _tell_apart(self, dt: float, sample: Sample, robots: Array, free: Array) -> None:
+        """One that gives less ground than is expected of it is taken to feel the robot less."""
+        back = np.exp(-1j * np.angle(sample.places - robots[0]))
+        expected = ((self.pushes(sample, robots) + self.unpushed(sample)) * back).real
+        given = (to_complex(sample.animals.velocities) * back).real
+        # In a crowd, what one does says little of its own nature.
+        alone = sample.company.diagonal() / sample.masses
+        telling = free * alone * (np.maximum(expected, given - STIRRING) > STIRRING)
+        change = (expected - given).clip(-1, 1) * telling * STUBBORN_GAIN * dt
+        learned = (self.stubbornness(sample) * np.exp(change)) ** (1 - dt / _KNOWN_FOR)
+        if len(self._stubbornness) > _MOST_KNOWN:
+            self._stubbornness.clear()  # most of those tracks have ended
+        ids = sample.animals.ids.tolist()
+        self._stubbornness.update(zip(ids, learned.clip(0.35, 2.5).tolist(), strict=True))
 
     def _fit(self) -> None:
         total = self._evidence.sum(axis=0)
-        prejudice = np.repeat([PREJUDICE, DRIFT_PREJUDICE], [2 * _RAMPS, len(_DRIFTS)])
+        prejudice = np.repeat(
+            [PREJUDICE, DRIFT_PREJUDICE, BUNCH_PREJUDICE], [2 * _RAMPS, len(_DRIFTS), 1]
+        )
         products = total[:, :-1] + np.diag(prejudice)
         wanted = total[:, -1] + prejudice * self._expected - products @ self._least
         root = np.linalg.cholesky(products)

@@ -10,7 +10,7 @@ from shepherd_ros.core.grouping import sub_flocks
 from shepherd_ros.core.tasks import Goal, Pen
 from shepherd_ros.core.values import GAVE_UP, Plan
 from shepherd_ros.planning import posts
-from shepherd_ros.planning.clearance import kept_clear
+from shepherd_ros.planning.clearance import Clearance
 from shepherd_ros.planning.insistence import Insistence
 from shepherd_ros.planning.moves import Moves
 from shepherd_ros.planning.patience import Patience
@@ -25,11 +25,13 @@ from shepherd_ros.planning.team import Team
 
 THINKING = 0.6  # of a rollout's step, between thoughts
 CALM = 1.55  # m/s
+LAST_PACE = 1.0
 HORIZON = 0.7
 BERTH = 1.0
 _TYPICAL_COUNT = 30
 _OUT_OF_SIGHT = 5.0  # s
 _STAMPEDE = 0.6  # of the animals running, which then says nothing of how they answer a robot
+_ON_FENCE = 5.0  # m
 _LAG = 0.4  # s
 _EYE = 0.7  # m above the ground or the robot's base
 _FLANKING = 0.9  # rad from its spot, as the target sees it
@@ -54,6 +56,7 @@ class Working:
         self._pressure = Pressure(job.shepherd.closest, skills.align_first, skills.adapt)
         self._moves = Moves(job.shepherd.max_speed)
         self._team, self._patience, self._insistence = Team(), Patience(), Insistence()
+        self._kept_clear = Clearance(job)
         self._gave_up: str | None = None
         self._thought_at, self._period = -math.inf, 0.0
         self._plan: Plan | None = None
@@ -66,7 +69,7 @@ class Working:
         if not (plan := self._plan):
             return None
         velocity = plan.velocity if self._gave_up else self._pressure.restrain(plan.velocity)
-        velocity = kept_clear(velocity, self._job, situation)
+        velocity = self._kept_clear(velocity, situation)
         return Plan(t, velocity, plan.focus, plan.state, plan.reason, plan.aim)
 
     def _think(self, situation: Situation, dt: float) -> Plan | None:
@@ -91,17 +94,18 @@ class Working:
         share = self._insistence.share
         if sample.animals.unseen[0] > _OUT_OF_SIGHT and self._hidden(position, around[:1])[0]:
             share = 0.0  # it may be long gone, so go and look
-        standoff = max(
-            share * min(temperament.standoff, 0.7 * shepherd.sensor_range), pressure.respect
-        )
+        stubbornness = float(temperament.stubbornness(sample)[0])
+        usual = min(temperament.standoff / stubbornness, 0.7 * shepherd.sensor_range)
+        standoff = max(share * usual, pressure.respect)
         near = loose & (norm(around - around[0]) < 2 * standoff + 5.0)
         spot = station(job, position, around[0], to_points(target.push), around[near], standoff)
         extent = min(40.0, float(np.abs(sample.places[loose] - sample.places[0]).max()))
         span = 12.0 + 1.2 * standoff + 0.4 * extent
         step = HORIZON * clamp(span / (STEPS * min(shepherd.max_speed, 2.5)), 1.0, 4.0)
-        self._period = clamp(THINKING * step, 0.6, 1.6)
-        if share < 1 or job.approach.site.limits.between(position, spot):
-            zone = temperament.flight_distance
+        self._period = clamp(THINKING * step, 0.9, 1.6)
+        on_fence = target.company < 4 and self._on_fence(around[0], target.push)
+        if share < 1 or on_fence or job.approach.site.limits.between(position, spot):
+            zone = temperament.flight_distance / stubbornness
             velocity = job.approach.velocity(t, position, spot, around[loose], zone)
         else:
             velocity = self._best_move(situation, sample, target, spot, step)
@@ -130,6 +134,11 @@ class Working:
         robots = to_complex(np.vstack([situation.position, situation.teammates]))
         self._job.temperament.observe(dt, sample, robots, free)
 
+    def _on_fence(self, point: Array, push: complex) -> bool:
+        """Only their own weaving gets a few off a fence, and the fitted flock does not weave."""
+        behind = point - _ON_FENCE * to_points(push)
+        return self._job.approach.site.limits.between(point, behind)
+
     def _hidden(self, position: Array, points: Array) -> Array:
         return self._job.site.solid.blocks(position, points, self._job.shepherd.height + _EYE, _EYE)
 
@@ -151,7 +160,7 @@ class Working:
             teammates=to_complex(situation.teammates),
             station=complex(*spot) - sample.places[0],
             step=step,
-            calm_speed=CALM,
+            calm_speed=min(CALM, LAST_PACE + target.work / np.count_nonzero(situation.loose) / 50),
             closest=self._pressure.respect,
             walls=Walls(limits.table[gaps < STEPS * step * shepherd.max_speed]),
             margin=shepherd.fence_margin,

@@ -75,6 +75,18 @@ def test_the_public_topics_and_services(launch):
     assert graph.until(lambda: said(diagnostics, "holding"))
 
 
+def test_the_link_carries_what_the_eye_sees_until_it_fails(launch):
+    team = "[{name: dog, start: [5, 5]}, {name: eye, profile: eye, role: watch, start: [97, 50]}]"
+    settings = f"robots={team}", "link=true", "events=[{at: 20, link: false}]", "sensors=positions"
+    graph = launch("demo", "--speed", "3", *(f"--set={setting}" for setting in settings))
+    tracks, reports = (
+        graph.listen(PointCloud2, t) for t in ("/dog/flock/tracks", "/shepherd/link")
+    )
+    graph.until(lambda: tracks and tracks[-1].header.stamp.sec > 24)
+    assert tracks[-1].width >= 28
+    assert 17 <= reports[-1].header.stamp.sec <= 20
+
+
 def test_a_frozen_node_stops_the_robot(launch):
     graph = launch("demo", "--set", "sensors=positions", "--speed", "3")
     commands, diagnostics = moving(graph), graph.listen(DiagnosticArray, "/diagnostics")

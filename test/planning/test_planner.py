@@ -1,12 +1,16 @@
 import numpy as np
+import pytest
 
-from shepherd_ros.core.geometry import norm
+from shepherd_ros.core.geometry import norm, to_points
 from shepherd_ros.core.paddock import Obstacle, Site
-from shepherd_ros.core.tasks import Drive, Pen
+from shepherd_ros.core.tasks import Drive, Pen, Shed
+from shepherd_ros.core.values import Tracks
 from shepherd_ros.planning.approach import Approach
-from shepherd_ros.planning.pressure import Pressure, Response
+from shepherd_ros.planning.pressure import PROBE_SPEED, Pressure
 from shepherd_ros.planning.route import Route
-from shepherd_ros.planning.tactic import Shepherd
+from shepherd_ros.planning.shedding import best_cut
+from shepherd_ros.planning.tactic import Situation
+from shepherd_ros.planning.team import Team
 
 CUP = Obstacle(
     outline=((20, -15), (40, -15), (40, -12), (23, -12), (23, 12), (40, 12), (40, 15), (20, 15))
@@ -17,7 +21,7 @@ EAST = np.array([1.0, 0.0])
 def follow(route, site, task, start):
     place = np.array(start, dtype=float)
     for _ in range(600):
-        ahead = place + 0.3 * route.look_up(place[None])[1][0]
+        ahead = place + 0.3 * to_points(route.way(complex(route.local(place[None])[0])))
         assert not site.limits.between(place, ahead)
         if task.holds((place := ahead)[None])[0]:
             return True
@@ -46,7 +50,7 @@ def walk(approach, start, spot, animals):
 
 def test_the_approach_goes_round_the_flight_zone():
     flock = np.random.default_rng(0).normal(0, 2, (20, 2))
-    path = walk(Approach(Site(), 1.0), (-40, 0), (22.0, 0), flock)
+    path = walk(Approach(Site(), 1.0, 1.6), (-40, 0), (22.0, 0), flock)
     assert norm(path[:, None] - flock).min() > 11
 
 
@@ -54,20 +58,32 @@ def test_the_approach_shuns_a_gap_too_narrow_for_the_robot():
     blocks = [
         Obstacle(outline=((0, s * 0.6), (3, s * 0.6), (3, s * 30), (0, s * 30))) for s in (1, -1)
     ]
-    path = walk(Approach(Site(None, blocks), 1.0), (-10, 0), (10.0, 0), np.empty((0, 2)))
+    path = walk(Approach(Site(None, blocks), 1.0, 1.6), (-10, 0), (10.0, 0), np.empty((0, 2)))
     assert np.abs(path[:, 1]).max() > 30
 
 
-def test_pressure_waits_for_them_to_face_the_right_way_and_eases_when_they_run():
-    def after(speed, alignment):
-        pressure = Pressure(Shepherd(max_speed=1.6))
-        start = pressure.standoff
-        for _ in range(25):
-            pressure.update(
-                0.2, Response(pressure.standoff, speed * EAST, speed, alignment), EAST, True, 1.0
-            )
-        return pressure.phase, np.sign(round(pressure.standoff - start))
+def pressed(speed, heading=np.nan, pressure=None):
+    """The phase, and the speed allowed straight at animals 8 m to the east."""
+    pressure, places = pressure or Pressure(2.0), np.array([(8.0, -1), (8, 0), (8, 1)])
+    flock = Tracks(places, np.tile(speed * EAST, (3, 1)), np.full(3, heading), *np.zeros((2, 3)))
+    pressure.update(1.0, Situation(0, np.zeros(2), flock, None, None), flight_distance=15.0)
+    return pressure.phase, round(pressure.restrain(1.6 * EAST)[0], 2)
 
-    assert after(-0.4, -0.9) == ("aligning", 0)
-    assert after(0.4, 0.9) == ("pressing", -1)
-    assert after(2.5, 0.9) == ("easing", 1)
+
+def test_pressure_waits_for_them_to_face_the_right_way_and_eases_when_they_run():
+    assert pressed(0.0) == pressed(0.0, heading=np.pi) == ("aligning", PROBE_SPEED)
+    assert pressed(0.0, heading=0.0) == pressed(0.8) == ("pressing", 1.6)
+    assert pressed(2.5, pressure=(pressure := Pressure(2.0))) == ("easing", 0)
+    assert pressure.respect > 8
+
+
+def test_a_teammate_that_stands_still_loses_its_claim():
+    team = Team()
+    for t in range(30):
+        at_work = team.at_work(t, np.array([(0.1 * (t % 2), 0), (50.0 + t, 0)]))
+    assert at_work.tolist() == [[79, 0]]
+
+
+def test_the_cut_is_the_widest_lane_with_the_right_number_beside_it():
+    cut = best_cut(np.array([(0.0, 0), (0, 1), (0, 2), (6, 0), (6, 2)]), Shed(count=3))
+    assert (cut.gap, len(cut.first), cut.place[0]) == pytest.approx((6, 3, 3))
