@@ -84,12 +84,14 @@ class Planner:
         """None if the time is better spent searching."""
         t, animals, job, work = scene.t, scene.animals, self._job, self._work
         teammates = scene.robots.positions
+        if job.shepherd.role == "watch" and self.missing and search.unexplored:
+            return None
         if isinstance(work, Shedding):
-            if self.missing and search.unexplored and not work.begun(len(animals)):
+            if self.missing and search.unexplored and not self._all_seen:
                 return None
-            return work.step(
-                Situation(t, position, animals, np.ones(len(animals), bool), teammates)
-            )
+            situation = Situation(t, position, animals, np.ones(len(animals), bool), teammates)
+            watching = job.shepherd.role == "watch"
+            return posts.watch(job, situation) if watching else work.step(situation)
 
         goal = work.goal(t, animals.positions, bool(self.missing) and not search.unexplored)
         loose = work.loose(animals.positions, self._holding)
@@ -97,7 +99,7 @@ class Planner:
         self.home = len(animals) - int(np.count_nonzero(loose))
         situation = Situation(t, position, animals, loose, teammates)
         if job.shepherd.role == "watch":
-            return None if self.missing and search.unexplored else posts.watch(job, situation)
+            return posts.watch(job, situation)
         if self._holding:
             if self._last_worked is None:
                 self._last_worked = t

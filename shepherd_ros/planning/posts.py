@@ -71,6 +71,13 @@ def watch(job: Job, situation: Situation) -> Plan:
     return Plan(t, velocity, focus, "waiting", f"watching {len(animals)}", spot)
 
 
+def back_off(job: Job, situation: Situation, state: str, reason: str) -> Plan:
+    t, position, animals = situation.t, situation.position, situation.animals.positions
+    spot = away_from(job, position, animals, berth(job))
+    velocity = job.approach.velocity(t, position, spot, NO_POINTS, 0.0)
+    return Plan(t, velocity, centroid(animals), state, reason, spot)
+
+
 def away_from(job: Job, position: Array, points: Array, gap: float) -> Array:
     """A step toward being `gap` from them all, or here if that is far enough."""
     spots = np.vstack([position, position + _STEPS])

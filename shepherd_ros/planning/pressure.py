@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from shepherd_ros.core.geometry import Array, bearing, centroid, norm, unit
+from shepherd_ros.core.values import Tracks
 from shepherd_ros.planning.tactic import Situation
 
 RUNNING = 2.1  # m/s, as tracked
@@ -14,8 +15,12 @@ ZONE = 0.8
 STARTLE = 3.0
 RESPECT = 1.4
 FORGETTING = 100.0  # s
-WARINESS = 0.3
+COURTESY = 0.3  # of the flight distance
 _WATCHED = 8  # nearest animals
+
+
+def share_running(animals: Tracks) -> float:
+    return float(np.count_nonzero(norm(animals.velocities) > RUNNING) / len(animals))
 
 
 class Pressure:
@@ -29,7 +34,9 @@ class Pressure:
         self._learned = self._gap = 0.0
         self._toward = np.zeros(2)
 
-    def update(self, dt: float, situation: Situation, flight_distance: float) -> None:
+    def update(
+        self, dt: float, situation: Situation, flight_distance: float, share: float = 1.0
+    ) -> None:
         animals = situation.animals
         offsets = animals.positions - situation.position
         gaps = norm(offsets) + 100.0 * (animals.unseen > 1.0)
@@ -37,12 +44,13 @@ class Pressure:
         gap, self._toward = float(gaps[watched[0]]), unit(centroid(offsets[watched]))
         # They had run some way by the time that it showed, so the distance of a moment ago counts.
         provoked_at, self._gap = min(gap, self._gap or gap), gap
-        running = self.running = np.count_nonzero(norm(animals.velocities) > RUNNING) / len(animals)
+        running = self.running = share_running(animals)
         self._learned *= math.exp(-dt / FORGETTING)
         if self._adapt and running and provoked_at < flight_distance:
             wanted = min(RESPECT * provoked_at, 0.75 * flight_distance)
             self._learned += max(0.0, wanted - self._learned) * min(1.0, STARTLE * running * dt)
-        self.respect = max(self._closest + 0.3, self._learned)
+        usual = min(COURTESY * flight_distance, 8.0) * share
+        self.respect = max(self._closest + 0.3, self._learned, usual)
 
         headings = animals.headings[watched]
         facing = np.cos(headings[~np.isnan(headings)] - bearing(self._toward))

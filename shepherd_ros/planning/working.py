@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shepherd_ros.core.geometry import NO_POINTS, Array, Walls, clamp, norm, to_complex, to_points
+from shepherd_ros.core.geometry import Array, Walls, clamp, norm, to_complex, to_points
 from shepherd_ros.core.grouping import sub_flocks
 from shepherd_ros.core.tasks import Goal, Pen
 from shepherd_ros.core.values import GAVE_UP, Plan
@@ -65,7 +65,11 @@ class Working:
         t = situation.t
         if t - self._thought_at > self._period - 1e-6:
             dt, self._thought_at = min(t - self._thought_at, 2.0), t
-            self._plan = self._back_off(situation) if self._gave_up else self._think(situation, dt)
+            if self._gave_up:
+                reason = f"{GAVE_UP}: {self._gave_up}"
+                self._plan = posts.back_off(self._job, situation, GAVE_UP, reason)
+            else:
+                self._plan = self._think(situation, dt)
         if not (plan := self._plan):
             return None
         velocity = plan.velocity if self._gave_up else self._pressure.restrain(plan.velocity)
@@ -85,7 +89,7 @@ class Working:
         sample = Sample.of(situation.animals, target.row, complex(*position))
         if self._skills.adapt and pressure.running < _STAMPEDE:
             self._learn(dt, sample, situation)
-        pressure.update(dt, situation, temperament.flight_distance)
+        pressure.update(dt, situation, temperament.flight_distance, self._insistence.share)
         self._lose_patience(dt, situation, target, known)
 
         around, loose = sample.animals.positions, situation.loose[sample.rows]
@@ -176,9 +180,3 @@ class Working:
             self._gave_up = patience.verdict(
                 self._job.temperament, self._job.shepherd.closest, parts
             )
-
-    def _back_off(self, situation: Situation) -> Plan:
-        job, t, position = self._job, situation.t, situation.position
-        spot = posts.away_from(job, position, situation.animals.positions, posts.berth(job))
-        velocity = job.approach.velocity(t, position, spot, NO_POINTS, 0.0)
-        return Plan(t, velocity, None, GAVE_UP, f"{GAVE_UP}: {self._gave_up}", spot)

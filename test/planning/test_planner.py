@@ -6,9 +6,9 @@ from shepherd_ros.core.paddock import Obstacle, Site
 from shepherd_ros.core.tasks import Drive, Pen, Shed
 from shepherd_ros.core.values import Tracks
 from shepherd_ros.planning.approach import Approach
+from shepherd_ros.planning.cuts import best_cut
 from shepherd_ros.planning.pressure import PROBE_SPEED, Pressure
 from shepherd_ros.planning.route import Route
-from shepherd_ros.planning.shedding import best_cut
 from shepherd_ros.planning.tactic import Situation
 from shepherd_ros.planning.team import Team
 
@@ -86,4 +86,4 @@ def test_a_teammate_that_stands_still_loses_its_claim():
 
 def test_the_cut_is_the_widest_lane_with_the_right_number_beside_it():
     cut = best_cut(np.array([(0.0, 0), (0, 1), (0, 2), (6, 0), (6, 2)]), Shed(count=3))
-    assert (cut.gap, len(cut.first), cut.place[0]) == pytest.approx((6, 3, 3))
+    assert (cut.gap, cut.shed.sum(), cut.place[0]) == pytest.approx((6, 3, 3))
