@@ -37,6 +37,17 @@ def complete(scenario: Scenario, move_misfits: bool) -> Scenario:
     for index, point in enumerate(scenario.goal.via if scenario.goal else ()):
         if problem := _outside(scenario, point, f"goal.via.{index}"):
             raise InputError(problem)
+    if move := scenario.move:
+        if (
+            geometry.Polygon(move.into)
+            .intersection(geometry.Polygon(scenario.paddock.boundary))
+            .area
+            < 10
+        ):
+            raise InputError("move.into: it is not in the paddock")
+        for index, point in enumerate(move.gates):
+            if problem := _outside(scenario, point, f"move.gates.{index}"):
+                raise InputError(problem)
     if not scenario.has_task:
         scenario = replace(scenario, pen=ground.place_pen(scenario, _pen_for(scenario)))
 

@@ -9,6 +9,7 @@ from shepherd_ros.core.geometry import Array, distance, limit_length, norm
 from shepherd_ros.planning.tactic import Job, Situation
 
 _CLOSING = 1.2  # m/s allowed for each metre of room, at a walking robot's speed
+_REMEMBERED_FOR = 3.0  # s
 _BACKING = 0.5  # m/s
 
 
@@ -23,7 +24,9 @@ class Clearance:
         shepherd, position, animals = self._shepherd, situation.position, situation.animals
         offsets = animals.positions - position
         gaps = norm(offsets)
-        rooms, speeds = gaps - shepherd.closest, animals.velocities
+        # One that flies is clear of them by its height, and must be free to leave from above them.
+        ignored = True if shepherd.height else animals.unseen > _REMEMBERED_FOR
+        rooms, speeds = np.where(ignored, np.inf, gaps - shepherd.closest), animals.velocities
         if distance(position, self._open_ground[0]) > self._open_ground[1]:
             walls = -np.column_stack(self._limits.offsets(*position.tolist()))
             beside = norm(walls) - 0.9 * shepherd.fence_margin

@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from shepherd_ros.core.geometry import Array, bearing, centroid, norm, unit
+from shepherd_ros.core.geometry import Array, bearing, centroid, clamp, norm, unit
 from shepherd_ros.core.values import Tracks
 from shepherd_ros.planning.tactic import Situation
 
@@ -15,12 +16,25 @@ ZONE = 0.8
 STARTLE = 3.0
 RESPECT = 1.4
 FORGETTING = 100.0  # s
-COURTESY = 0.3  # of the flight distance
+COURTESY = 0.26  # of the flight distance
+DENSE = 2.1  # animals a square metre
+RELIEF = 0.25
+_PATCH = 12.6  # m2
 _WATCHED = 8  # nearest animals
 
 
 def share_running(animals: Tracks) -> float:
     return float(np.count_nonzero(norm(animals.velocities) > RUNNING) / len(animals))
+
+
+def _densest(positions: Array, gaps: Array) -> float:
+    """Animals a square metre, in the tightest place among those nearest the robot."""
+    if len(positions) < DENSE * _PATCH:
+        return 0.0
+    near = positions[gaps.argsort()[:300]]
+    return float(
+        (cdist(near[::8], near, "sqeuclidean") < _PATCH / math.pi).sum(axis=1).max() / _PATCH
+    )
 
 
 class Pressure:
@@ -32,6 +46,8 @@ class Pressure:
         self.respect = closest + 0.3
         self.phase = "pressing"
         self._learned = self._gap = 0.0
+        #: From 0 to 1: how far toward the edge of the flight zone a crush has sent the robot.
+        self._room = 0.0
         self._toward = np.zeros(2)
 
     def update(
@@ -50,7 +66,10 @@ class Pressure:
             wanted = min(RESPECT * provoked_at, 0.75 * flight_distance)
             self._learned += max(0.0, wanted - self._learned) * min(1.0, STARTLE * running * dt)
         usual = min(COURTESY * flight_distance, 8.0) * share
+        crush = _densest(animals.positions, gaps) - DENSE
+        self._room = clamp(self._room + RELIEF * crush * dt, 0.0, 1.0)
         self.respect = max(self._closest + 0.3, self._learned, usual)
+        self.respect += self._room * max(0.0, flight_distance - self.respect)
 
         headings = animals.headings[watched]
         facing = np.cos(headings[~np.isnan(headings)] - bearing(self._toward))

@@ -15,12 +15,11 @@ STEPS = 9
 LURE = 0.25  # for each metre that the robot has still to go to its spot
 HURRY = 3.0  # for each metre that an animal goes faster than is calm
 CROWDING = 3.0
-BULK = 0.3
 EARLY = 0.55
 MOMENTUM = 1.0  # s
 RING = 1.2
 SLACK = 0.6
-RING_MAX = 21.0
+RING_MAX = 28.0
 _WALL = 1000.0
 TEAM_ROOM = 0.3
 
@@ -92,13 +91,15 @@ class Rollout:
         target, masses = self.target, self.sample.masses
         costs = self.route.costs(places)
         behind = costs + target.handicaps[self.sample.rows, None].astype("f4")
-        if target.gathering:
-            shares = (masses * self.loose / (masses @ self.loose)).astype("f4")
-            behind += target.gathering * np.abs(places - (shares @ places.view("f4")).view("c8"))
+        shares = (masses * self.loose / (masses @ self.loose)).astype("f4")
+        from_middle = np.abs(places - (shares @ places.view("f4")).view("c8"))
+        behind += target.gathering * from_middle
         worst = behind.max(axis=0)
         spread = np.exp(np.maximum((behind - worst) / target.softness, -30)).sum(axis=0)
         hindmost = worst + target.softness * np.log(spread)
-        return (1 - BULK) * hindmost + BULK * masses @ costs / masses.sum()
+        everyone = masses @ costs / masses.sum()
+        width = np.sqrt(shares @ from_middle**2)
+        return (1 - target.bulk) * hindmost + target.bulk * everyone + target.width * width
 
     def _way_to_station(self, offsets: Array) -> Array:
         """In from afar, and round the flight zone."""

@@ -12,7 +12,8 @@ from shepherd_ros.planning.lattice import Lattice
 
 _MOST_CELLS = 150_000
 _OPEN_MARGIN = 60.0  # m of lattice round the walls, where no fence holds the animals in
-FENCE_AVERSION = 2.4
+FENCE_AVERSION = 3.0
+APRON = 0.25
 _WALLS_FELT = 8.0  # m
 _WIDEST_MAP = 30_000  # OpenCV takes no more
 _THROUGH = 25.0  # m past a gate
@@ -50,6 +51,10 @@ class Route:
         sources = lattice.cells(np.array([task.centre]))
         if isinstance(task, Pen):
             weights[task.holds(points)] = 1.0
+            # Those that are up against its front need only slide along to the mouth.
+            ahead, aside = ((points - task.in_front(0.0)) @ task.axes.T).T
+            apron = (ahead > 0) & (ahead < berth) & (np.abs(aside) < task.size[1] / 2)
+            weights[apron] = 1 + APRON * (weights[apron] - 1)
             sources = np.append(sources, task.holds(points, task.size[0] / 2).nonzero()[0])
         elif isinstance(task, Move):
             inside = task.holds(points)

@@ -11,10 +11,14 @@ from shepherd_ros.planning.tactic import Situation
 
 NEARNESS = 0.47  # metres from home that one metre from the robot cancels
 LOYALTY = 2.0  # m by which another animal must be the better one before switching
-GATHERING = 0.65  # metres from home that one metre from the flock's middle counts as
+GATHERING = 0.82  # metres from home that one metre from the flock's middle counts as
 GATHERED_BY = 40.0  # m to go, within which home gathers them better than their own middle does
 PEN_GATHERING = 0.3  # the share of that which is kept to the end, for a narrow mouth
 TEAM_SHARE = 1.0  # metres from home cancelled by each metre that a teammate is nearer
+BULK = 0.3
+PEN_BULK = 0.45
+WIDTH = 0.28
+WIDTH_PUSH = 0.5
 SOFTNESS = 0.08
 SOFT_MIN = 1.8
 ANIMALS_PER_ROBOT = 8  # more robots than this calls for only get in each other's way
@@ -32,6 +36,10 @@ class Target:
     gathering: float
     #: By how many metres another must be less far behind to matter a third as much.
     softness: float
+    #: How much the whole flock's way home counts, beside that of the hindmost.
+    bulk: float
+    #: Metres from home that each metre of the flock's width counts as.
+    width: float
     #: How many loose animals are with it, itself included.
     company: int
     #: The summed way home of all the loose ones, and whether none of them has any.
@@ -43,6 +51,7 @@ class Targeting:
     def __init__(self, route: Route, penning: bool, role: Role) -> None:
         self._route = route
         self._gathering = GATHERING * _ROLE_GATHERING.get(role, 1.0)
+        self._penning = penning
         self._least_share = PEN_GATHERING if penning else 0.0
         self._last: complex | None = None
 
@@ -56,6 +65,11 @@ class Targeting:
         costs, cut_off = route.costs(places), route.cut_off(places)
         middle, to_go = complex(places[loose].mean()), float(costs[loose].mean())
         gathering = self._gathering * clamp(2 * to_go / GATHERED_BY - 1, self._least_share, 1.0)
+        bulk = BULK
+        if to_go < GATHERED_BY and self._penning:
+            bulk = PEN_BULK
+        # A flock that is wider than the robot's reach is slower for all the way that is left.
+        width = WIDTH * min(to_go, 120.0) / (standoff + 8.0) / (1 + len(teammates))
         gaps = np.abs(places - (complex(*situation.position) - route.origin))
         handicaps = -NEARNESS * np.maximum(gaps, standoff) - 1e4 * cut_off
         theirs = np.abs(places - (to_complex(teammates) - route.origin)[:, None])
@@ -71,13 +85,15 @@ class Targeting:
         if np.count_nonzero(at_it) > company // ANIMALS_PER_ROBOT:
             return None
         inward = middle - place
-        push = route.way(place) + gathering * inward / (abs(inward) + 3.0)
+        push = route.way(place) + (gathering + WIDTH_PUSH * width) * inward / (abs(inward) + 3.0)
         return Target(
             row=row,
             push=push / (abs(push) + 1e-9),
             handicaps=handicaps,
             gathering=gathering,
             softness=SOFT_MIN + SOFTNESS * min(to_go, 100.0),
+            bulk=bulk,
+            width=width,
             company=company,
             work=float(costs[loose].sum()),
             cut_off=bool(cut_off[row]),

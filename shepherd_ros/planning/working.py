@@ -25,9 +25,9 @@ from shepherd_ros.planning.team import Team
 
 THINKING = 0.6  # of a rollout's step, between thoughts
 CALM = 1.55  # m/s
-LAST_PACE = 1.0
+LAST_PACE = 0.78
 HORIZON = 0.7
-BERTH = 1.0
+BERTH = 1.3
 _TYPICAL_COUNT = 30
 _OUT_OF_SIGHT = 5.0  # s
 _STAMPEDE = 0.6  # of the animals running, which then says nothing of how they answer a robot

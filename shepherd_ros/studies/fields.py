@@ -76,7 +76,8 @@ def _breed(rng: np.random.Generator) -> Breed:
         for name, value in vars(tight).items()
         if isinstance(value, float)
     }
-    return replace(tight, **blend | {"flight_distance": rng.uniform(8, 30)})
+    blend["flight_distance"] = rng.uniform(8, 30)
+    return replace(tight, **blend)
 
 
 def _point(vector: Array) -> Point:

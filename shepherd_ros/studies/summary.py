@@ -8,6 +8,8 @@ from scipy.stats import binomtest
 
 from shepherd_ros.studies.sweep import Result
 
+HEADING = "runs  success (95%)    time   path  running  closest  too close"
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -31,15 +33,15 @@ class Summary:
         low, high = binomtest(wins, len(runs)).proportion_ci(method="wilson")
         return Summary(
             len(runs),
-            *(round(float(share), 3) for share in (wins / len(runs), low, high)),
+            round(wins / len(runs), 3),
+            round(float(low), 3),
+            round(float(high), 3),
             round(mean(run["time_s"] for run in runs), 1),
             round(mean(run["path_m"] for run in runs), 1),
             round(mean(run["running_fraction"] for run in runs), 4),
             min(run["min_distance_m"] for run in runs),
             sum(run["too_close"] > 0 for run in runs),
         )
-
-    HEADING = "runs  success (95%)     time   path  running  closest  too close"
 
     def __str__(self) -> str:
         interval = f"({self.success_low:.0%}-{self.success_high:.0%})"

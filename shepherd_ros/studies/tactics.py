@@ -11,7 +11,7 @@ from shepherd_ros.planning.baselines import PUBLISHED, TUNABLE
 from shepherd_ros.studies.fields import FIRST_REPORTED_SEED, ORIGIN, TASKS
 from shepherd_ros.studies.rows import Row
 from shepherd_ros.studies.standoffs import standoffs_for
-from shepherd_ros.studies.summary import Summary
+from shepherd_ros.studies.summary import HEADING, Summary
 from shepherd_ros.studies.sweep import Result, Sweep
 from shepherd_ros.studies.trial import Trial, run_trial
 
@@ -79,7 +79,7 @@ class Comparison:
 
     def table(self) -> str:
         """Every tactic over all the models, and then ours on each."""
-        lines = [f"{'task':<7}{'model':<10}{'tactic':<15}{Summary.HEADING}"]
+        lines = [f"{'task':<7}{'model':<10}{'tactic':<15}{HEADING}"]
         for (tactic, model, task), summary in self.summaries().items():
             if model == ALL or tactic == OURS or task == ORIGIN:
                 lines.append(f"{task:<7}{model:<10}{tactic:<15}{summary}")

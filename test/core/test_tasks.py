@@ -40,6 +40,7 @@ def test_a_gather_is_judged_from_the_flocks_own_middle():
         ("shed", "shed.count=5", "less than"),
         ("shed", "tactic=fat", "cannot shed"),
         ("course", "goal.via.0=[500, 0]", "goal.via.0"),
+        ("gate800", "move.into=[[-9, 0], [-9, 9], [-20, 0]]", "not in the paddock"),
         ("team", "link=false", "link: true"),
         ("lost-teammate", "events.0.lose=flly", "'fly'"),
         ("shock", "events.0.lose=dog", "exactly one"),
