@@ -136,7 +136,7 @@ class _Ground:
     """Candidate spots over the largest connected stretch of the paddock."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self._site = scenario.paddock.site()
+        self._site, self._move = scenario.paddock.site(), scenario.move
         self._outline = np.array(scenario.paddock.boundary)
         self._spots: Array | None = None
 
@@ -147,6 +147,8 @@ class _Ground:
             step = math.sqrt(np.prod(high - low) / _CANDIDATES)
             grid = np.stack(np.meshgrid(*map(np.arange, low, high, (step, step))), axis=-1)
             free = self._site.has_room(grid.reshape(-1, 2), max(2.0, step / 2))
+            if self._move:  # nobody starts in the paddock that they are to go to
+                free &= ~self._move.holds(grid.reshape(-1, 2))
             labels, count = ndimage.label(free.reshape(grid.shape[:2]))
             if not count:
                 raise InputError("paddock: there is no open ground 4 m wide in it")

@@ -96,7 +96,8 @@ class Planner:
         goal = work.goal(t, animals.positions, bool(self.missing) and not search.unexplored)
         loose = work.loose(animals.positions, self._holding)
         self._holding = not loose.any()
-        self.home = len(animals) - int(np.count_nonzero(loose))
+        home = goal.holds(animals.positions) if isinstance(goal, Move) else ~loose
+        self.home = int(np.count_nonzero(home))
         situation = Situation(t, position, animals, loose, teammates)
         if job.shepherd.role == "watch":
             return posts.watch(job, situation)

@@ -11,14 +11,14 @@ from shepherd_ros.planning.tactic import Situation
 
 NEARNESS = 0.47  # metres from home that one metre from the robot cancels
 LOYALTY = 2.0  # m by which another animal must be the better one before switching
-GATHERING = 0.82  # metres from home that one metre from the flock's middle counts as
+GATHERING = 0.9  # metres from home that one metre from the flock's middle counts as
 GATHERED_BY = 40.0  # m to go, within which home gathers them better than their own middle does
 PEN_GATHERING = 0.3  # the share of that which is kept to the end, for a narrow mouth
 TEAM_SHARE = 1.0  # metres from home cancelled by each metre that a teammate is nearer
 BULK = 0.3
 PEN_BULK = 0.45
 WIDTH = 0.28
-WIDTH_PUSH = 0.5
+WIDTH_PUSH = 0.4
 SOFTNESS = 0.08
 SOFT_MIN = 1.8
 ANIMALS_PER_ROBOT = 8  # more robots than this calls for only get in each other's way

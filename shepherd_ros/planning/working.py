@@ -25,7 +25,7 @@ from shepherd_ros.planning.team import Team
 
 THINKING = 0.6  # of a rollout's step, between thoughts
 CALM = 1.55  # m/s
-LAST_PACE = 0.78
+LAST_PACE = 0.82
 HORIZON = 0.7
 BERTH = 1.3
 _TYPICAL_COUNT = 30

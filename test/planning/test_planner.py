@@ -21,7 +21,8 @@ EAST = np.array([1.0, 0.0])
 def follow(route, site, task, start):
     place = np.array(start, dtype=float)
     for _ in range(600):
-        ahead = place + 0.3 * to_points(route.way(complex(route.local(place[None])[0])))
+        local = complex(route.local(place[None])[0])
+        ahead = to_points(route.origin + local + 0.3 * route.way(local))
         assert not site.limits.between(place, ahead)
         if task.holds((place := ahead)[None])[0]:
             return True

@@ -57,7 +57,7 @@ def test_a_sweep_resumes_and_a_dask_cluster_gives_the_same(shepherd, tmp_path, c
     with Image.open(tmp_path / "bench-tactics/tactics.png") as plot:
         assert plot.width > 1000
 
-    next(path for path in cache.rglob("*") if path.is_file()).unlink()
+    next(cache.glob("shepherd_ros/*/*")).unlink()
     again = shepherd("bench", "tactics", *SMALL)
     assert "4 runs, 3 kept" in again.err
     assert again.json == first.json
