@@ -24,11 +24,11 @@ _GATE = 1.2  # m
 _WIDE_GATE, _WIDEST_GATE = 2.5, 6.0  # m, for a track that has been unseen briefly, and for long
 _COARSE_ERROR = 0.7  # m
 _COASTING_TIME = 0.45  # s unseen, after which a track moves as its visible neighbours do
-_FLOCK_MATE_RANGE = 6.0  # m
+_FLOCK_MATE_RANGE = 8.0  # m
 _HIDDEN_IN_CROWD_TIME = 300.0  # s for which one may be believed in behind its flock-mates
 _MISSES_TO_DROP = 5
 _HITS_TO_TRUST, _HITS_TO_KEEP = 3, 6
-_CROWD_RANGE, _BODY_SPACING = 3.5, 0.55  # m
+_BODY_SPACING = 0.3  # m
 _MOST_MOVED = 10  # in one frame
 # A sunflower's pattern covers a disc evenly, from the middle outward.
 _HIDING_PLACES = 0.4 * np.sqrt(np.arange(80))[:, None] * directions(2.4 * np.arange(80))
@@ -140,9 +140,10 @@ class Tracker:
         """A well-known animal that is gone from the edge of a crowd has likely gone into it."""
         table = self._table
         gaps = norm(table[:, POSITION] - table[row, POSITION])
-        if np.count_nonzero((gaps < _CROWD_RANGE) & (table[:, SEEN_AT] == self._t)) < 3:
+        near = gaps < _FLOCK_MATE_RANGE
+        if np.count_nonzero(near & (table[:, SEEN_AT] == self._t)) < 3:
             return
-        crowd = table[gaps < _FLOCK_MATE_RANGE, POSITION]
+        crowd = table[near, POSITION]
         places = centroid(crowd) + _HIDING_PLACES
         free = ~view.contains(places) & (cdist(places, crowd).min(axis=1) > _BODY_SPACING)
         free &= ~self.walls.blocks(table[row, POSITION], places)

@@ -10,6 +10,7 @@ from shepherd_ros.planning.tactic import Job, Situation
 
 _CLOSING = 1.2  # m/s allowed for each metre of room, at a walking robot's speed
 _REMEMBERED_FOR = 3.0  # s
+_CHARGE, _CHARGE_FELT = 1.3, 6.0  # m/s straight at the robot, and from how many metres
 _BACKING = 0.5  # m/s
 
 
@@ -17,6 +18,7 @@ class Clearance:
     def __init__(self, job: Job) -> None:
         self._shepherd, self._limits = job.shepherd, job.approach.site.limits
         self._felt_within = 1.0 + job.shepherd.max_speed
+        self._still_until = -np.inf
         # Within this circle no wall matters, so none is looked at.
         self._open_ground = np.zeros(2), -1.0
 
@@ -27,6 +29,11 @@ class Clearance:
         # One that flies is clear of them by its height, and must be free to leave from above them.
         ignored = True if shepherd.height else animals.unseen > _REMEMBERED_FOR
         rooms, speeds = np.where(ignored, np.inf, gaps - shepherd.closest), animals.velocities
+        close = rooms < _CHARGE_FELT
+        if close.any() and ((speeds * offsets).sum(axis=1) < -_CHARGE * gaps)[close].any():
+            self._still_until = situation.t + 2.0
+        if situation.t < self._still_until:
+            return 0 * velocity  # one that stands still is the easiest to run round
         if distance(position, self._open_ground[0]) > self._open_ground[1]:
             walls = -np.column_stack(self._limits.offsets(*position.tolist()))
             beside = norm(walls) - 0.9 * shepherd.fence_margin

@@ -7,7 +7,7 @@ import math
 
 from shepherd_ros.core.geometry import NO_POINTS, Array, distance
 
-WAIT = 8.0  # s
+WAIT = 10.0  # s
 _DAWDLING = 3.5  # m in that time
 _GAIN = 0.7  # m for the average loose animal
 _CLOSER = 0.75

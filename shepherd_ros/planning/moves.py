@@ -9,8 +9,9 @@ from shepherd_ros.core.geometry import Array
 from shepherd_ros.planning.rollout import STEPS
 
 JERK = 0.08  # metres of the flock's way home, for each m/s by which the velocity jumps
-EFFORT = 0.008  # the same, for each second at 1 m/s; it grows as the square of speed
-NUDGE = 0.8
+EFFORT = 0.015  # the same, for each second at 1 m/s over a walk, growing as the square of that
+_WALK = 1.6  # m/s
+NUDGE = 0.8  # of the top speed: the largest change that is tried on the last best move
 _NUDGES = 42
 _KNOTS = 4
 _BLEND = np.array(
@@ -44,6 +45,6 @@ class Moves:
         moves = np.vstack([best, 0 * best, best + nudges @ _BLEND, arcs, dashes])
         moves *= top / np.maximum(np.abs(moves), top)
         scores = score(moves) + JERK * np.abs(moves[:, 0] - velocity)
-        scores += EFFORT * step * (np.abs(moves) ** 2).sum(axis=1)
+        scores += EFFORT * step * (np.maximum(0, np.abs(moves) - _WALK) ** 2).sum(axis=1)
         self._best, self._t = moves[scores.argmin()], t
         return complex(self._best[0])

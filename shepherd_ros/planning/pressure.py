@@ -12,19 +12,20 @@ from shepherd_ros.planning.tactic import Situation
 RUNNING = 2.1  # m/s, as tracked
 ALIGNED = 0.3  # m/s the right way
 PROBE_SPEED = 1.1  # m/s
-ZONE = 0.8
-STARTLE = 3.0
-RESPECT = 1.4
+ZONE = 0.8  # of the flight distance, inside which they must be aligned
+RESPECT = 1.4  # times the distance from which they ran
+STARTLE = 3.0  # 1/s at which that is learned, if they all run
 FORGETTING = 100.0  # s
-COURTESY = 0.26  # of the flight distance
 DENSE = 2.4  # animals a square metre
-RELIEF = 0.25
+RELIEF = 0.25  # of the way out of the flight zone a second, for each animal over that
 _PATCH = 12.6  # m2
 _WATCHED = 8  # nearest animals
 
 
 def share_running(animals: Tracks) -> float:
-    return float(np.count_nonzero(norm(animals.velocities) > RUNNING) / len(animals))
+    """Of those in sight, since the speed of the others is a guess."""
+    speeds = norm(animals.velocities[animals.unseen < 0.5])
+    return float(np.count_nonzero(speeds > RUNNING) / max(1, len(speeds)))
 
 
 def _densest(positions: Array, gaps: Array) -> float:
@@ -32,9 +33,8 @@ def _densest(positions: Array, gaps: Array) -> float:
     if len(positions) < DENSE * _PATCH:
         return 0.0
     near = positions[gaps.argsort()[:300]]
-    return float(
-        (cdist(near[::8], near, "sqeuclidean") < _PATCH / math.pi).sum(axis=1).max() / _PATCH
-    )
+    within = cdist(near[::8], near, "sqeuclidean") < _PATCH / math.pi
+    return float(within.sum(axis=1).max() / _PATCH)
 
 
 class Pressure:
@@ -50,9 +50,7 @@ class Pressure:
         self._room = 0.0
         self._toward = np.zeros(2)
 
-    def update(
-        self, dt: float, situation: Situation, flight_distance: float, share: float = 1.0
-    ) -> None:
+    def update(self, dt: float, situation: Situation, flight_distance: float) -> None:
         animals = situation.animals
         offsets = animals.positions - situation.position
         gaps = norm(offsets) + 100.0 * (animals.unseen > 1.0)
@@ -65,10 +63,9 @@ class Pressure:
         if self._adapt and running and provoked_at < flight_distance:
             wanted = min(RESPECT * provoked_at, 0.75 * flight_distance)
             self._learned += max(0.0, wanted - self._learned) * min(1.0, STARTLE * running * dt)
-        usual = min(COURTESY * flight_distance, 8.0) * share
         crush = _densest(animals.positions, gaps) - DENSE
         self._room = clamp(self._room + RELIEF * crush * dt, 0.0, 1.0)
-        self.respect = max(self._closest + 0.3, self._learned, usual)
+        self.respect = max(self._closest + 0.3, self._learned)
         self.respect += self._room * max(0.0, flight_distance - self.respect)
 
         headings = animals.headings[watched]

@@ -12,16 +12,14 @@ from shepherd_ros.planning.temperament import TABLE_STEP, Temperament
 
 STEPS = 9
 # Scores are in metres of the flock's way home.
-LURE = 0.25  # for each metre that the robot has still to go to its spot
+LURE, END_LURE = 0.25, 0.14  # for each metre that the robot has still to go to its spot
 HURRY = 3.0  # for each metre that an animal goes faster than is calm
-CROWDING = 3.0
-EARLY = 0.55
-MOMENTUM = 1.0  # s
-RING = 1.2
-SLACK = 0.6
-RING_MAX = 28.0
-_WALL = 1000.0
-TEAM_ROOM = 0.3
+CROWDING = 3.0  # for each metre and second that the robot is too close to anything
+TEAM_ROOM = 0.3  # for each metre that it ends too close to a teammate
+_WALL = 1000.0  # for going through one
+EARLY, END_EARLY = 0.55, 0.1  # the weight of how things stand halfway
+RING, RING_MAX = 1.2, 28.0  # it goes round at this many flight distances, of up to this many metres
+SLACK = 0.6  # rad to either side of its spot that are nearly as good
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Rollout:
         stubbornness = temperament.stubbornness(sample).astype("f4")[:, None]
         own, shared = temperament.own * dt, temperament.shared * dt
         company, to_row = sample.company.astype("f4"), stubbornness / TABLE_STEP
-        others = (temperament.unpushed(sample) * dt).astype("c8")[:, None]
+        others = np.full((len(start), 1), temperament.drift * dt, "c8")
         if len(self.teammates):
             others += temperament.pushes(sample, self.teammates)[:, None] * dt
         steps = (sample.company @ to_complex(sample.animals.velocities) * dt).astype("c8")[:, None]
@@ -68,18 +66,18 @@ class Rollout:
             followed = (company @ (away * shared.take(rows, mode="clip")).view("f4")).view("c8")
             wanted = away * own.take(rows, mode="clip") + followed + others
             np.abs(wanted, out=strides[index])
-            if not index:  # they take a moment to change what they are doing
-                wanted += (steps - wanted) * min(1.0, MOMENTUM / dt)
             if room < (index + 1) * dt * self.calm_speed:
                 wanted = route.walk(places, wanted) - places
             places, steps = places + wanted, wanted
             if index == STEPS // 2 - 1:
                 halfway = places
         work = self._work_left(np.hstack([halfway, places])).reshape(2, -1)
-        score = EARLY * work[0] + (1 - EARLY) * work[1]
+        # Near home a quick gain can cost a long way round, so it is less eager there.
+        early, lure = (END_EARLY, END_LURE) if self.target.nearly_home else (EARLY, LURE)
+        score = early * work[0] + (1 - early) * work[1]
         score += HURRY * np.maximum(0, strides.max(axis=1) - self.calm_speed * dt).sum(axis=0)
         score += CROWDING * dt * np.maximum(0, self.closest - gaps.min(axis=1)).sum(axis=0)
-        score += LURE * self._way_to_station(path[:, -1] - route.origin - places[0])
+        score += lure * self._way_to_station(path[:, -1] - route.origin - places[0])
         if len(self.teammates):
             carried = self.teammates[:, None] + (places[0] - start[0])
             apart = np.abs(path[:, -1] - carried).min(axis=0)
@@ -116,6 +114,5 @@ class Rollout:
         starts = to_points(np.column_stack([np.full(len(path), self.robot), path[:, :-1]]))
         blocked = self.walls.blocks(starts.reshape(-1, 2), ends.reshape(-1, 2)).reshape(path.shape)
         room = self.walls.clearance(ends.reshape(-1, 2)).reshape(path.shape)
-        return _WALL * blocked.any(axis=1) + CROWDING * np.maximum(0, self.margin - room).sum(
-            axis=1
-        )
+        squeezed = np.maximum(0, self.margin - room).sum(axis=1)
+        return _WALL * blocked.any(axis=1) + CROWDING * squeezed

@@ -12,8 +12,9 @@ from shepherd_ros.planning.lattice import Lattice
 
 _MOST_CELLS = 150_000
 _OPEN_MARGIN = 60.0  # m of lattice round the walls, where no fence holds the animals in
-FENCE_AVERSION = 3.0
-APRON = 0.25
+FENCE_AVERSION = 3.0  # the extra cost of a metre right beside a wall
+APRON = 0.25  # of that, in front of a pen
+FUNNEL, CONE = 1.0, 0.25  # the extra cost beside the way in, and how fast that way widens
 _WALLS_FELT = 8.0  # m
 _WIDEST_MAP = 30_000  # OpenCV takes no more
 _THROUGH = 25.0  # m past a gate
@@ -55,6 +56,10 @@ class Route:
             ahead, aside = ((points - task.in_front(0.0)) @ task.axes.T).T
             apron = (ahead > 0) & (ahead < berth) & (np.abs(aside) < task.size[1] / 2)
             weights[apron] = 1 + APRON * (weights[apron] - 1)
+            # A flock that comes in at a slant spills its far edge down the pen's side.
+            slant = np.clip((np.abs(aside) - task.mouth / 2 - CONE * ahead) / 3, 0, 1)
+            slant *= (ahead > 0) * np.clip(2 - np.hypot(ahead, aside) / (2 * berth), 0, 1)
+            weights = np.maximum(weights, 1 + FUNNEL * slant)
             sources = np.append(sources, task.holds(points, task.size[0] / 2).nonzero()[0])
         elif isinstance(task, Move):
             inside = task.holds(points)

@@ -9,8 +9,6 @@ from shepherd_ros.core.values import Tracks
 
 SIZE = 20
 COMPANY = 6.5  # m over which animals move as their neighbours do
-SIGHT = 14.0  # m
-PACKING = 0.43  # m: the radius of a packed flock, over the root of its number
 _DETAIL = 25.0  # m from the robot, at which the sample is half as dense
 
 
@@ -23,8 +21,6 @@ class Sample:
     masses: Array
     #: Row i weighs the neighbours of animal i, itself included, and sums to 1.
     company: Array
-    #: Toward each one's flock-mates, from 0 if it is among them to 1 if it is well away.
-    loneliness: Array
 
     @staticmethod
     def of(flock: Tracks, first: int, robot: complex) -> "Sample":
@@ -45,9 +41,4 @@ class Sample:
         masses = np.bincount(table.argmin(axis=0), minlength=len(rows))
         company = masses * np.exp(-0.5 * (table[:, chosen] / COMPANY) ** 2)
         company /= company.sum(axis=1, keepdims=True)
-        mates = masses * np.exp(-0.5 * (table[:, chosen] / SIGHT) ** 2)
-        counts, places = mates.sum(axis=1), places[chosen]
-        inward = mates @ places / counts - places
-        beyond = np.clip((np.abs(inward) - PACKING * np.sqrt(counts)) / 4.0, 0, 1)
-        loneliness = beyond * np.exp(1j * np.angle(inward))
-        return Sample(flock[chosen], chosen, places, masses, company, loneliness)
+        return Sample(flock[chosen], chosen, places[chosen], masses, company)

@@ -10,17 +10,14 @@ from shepherd_ros.planning.route import Route
 from shepherd_ros.planning.tactic import Situation
 
 NEARNESS = 0.47  # metres from home that one metre from the robot cancels
-LOYALTY = 2.0  # m by which another animal must be the better one before switching
 GATHERING = 0.9  # metres from home that one metre from the flock's middle counts as
 GATHERED_BY = 40.0  # m to go, within which home gathers them better than their own middle does
 PEN_GATHERING = 0.3  # the share of that which is kept to the end, for a narrow mouth
 TEAM_SHARE = 1.0  # metres from home cancelled by each metre that a teammate is nearer
-BULK = 0.3
-PEN_BULK = 0.45
-WIDTH = 0.28
-WIDTH_PUSH = 0.4
-SOFTNESS = 0.08
-SOFT_MIN = 1.8
+BULK, PEN_BULK = 0.3, 0.45  # the weight of the whole flock beside the hindmost; the same at a pen
+WIDTH = 0.28  # the share of the way that is added by each stand-off of the flock's width
+WIDTH_PUSH = 0.4  # how much of that also turns the push inward
+SOFT_MIN, SOFTNESS = 1.8, 0.08  # m, and more for each metre to go
 ANIMALS_PER_ROBOT = 8  # more robots than this calls for only get in each other's way
 _COMPANY = 15.0  # m
 _ROLE_GATHERING = {"flank": 1.5, "push": 0.6}
@@ -40,6 +37,7 @@ class Target:
     bulk: float
     #: Metres from home that each metre of the flock's width counts as.
     width: float
+    nearly_home: bool
     #: How many loose animals are with it, itself included.
     company: int
     #: The summed way home of all the loose ones, and whether none of them has any.
@@ -53,7 +51,6 @@ class Targeting:
         self._gathering = GATHERING * _ROLE_GATHERING.get(role, 1.0)
         self._penning = penning
         self._least_share = PEN_GATHERING if penning else 0.0
-        self._last: complex | None = None
 
     def choose(self, situation: Situation, teammates: Array, standoff: float) -> Target | None:
         """The one farthest behind, discounted for being far off, or nearer to a teammate.
@@ -65,9 +62,6 @@ class Targeting:
         costs, cut_off = route.costs(places), route.cut_off(places)
         middle, to_go = complex(places[loose].mean()), float(costs[loose].mean())
         gathering = self._gathering * clamp(2 * to_go / GATHERED_BY - 1, self._least_share, 1.0)
-        bulk = BULK
-        if to_go < GATHERED_BY and self._penning:
-            bulk = PEN_BULK
         # A flock that is wider than the robot's reach is slower for all the way that is left.
         width = WIDTH * min(to_go, 120.0) / (standoff + 8.0) / (1 + len(teammates))
         gaps = np.abs(places - (complex(*situation.position) - route.origin))
@@ -76,10 +70,8 @@ class Targeting:
         if len(teammates):
             handicaps -= TEAM_SHARE * np.maximum(0, gaps - theirs.min(axis=0))
         merit = costs + gathering * np.abs(places - middle) + handicaps
-        if self._last is not None:
-            merit += LOYALTY * np.exp(-np.abs(places - self._last) / 3.0)
         row = int(np.where(loose, merit, -np.inf).argmax())
-        place = self._last = complex(places[row])
+        place = complex(places[row])
         company = int(np.count_nonzero(loose & (np.abs(places - place) < _COMPANY)))
         at_it = theirs[:, row] < min(gaps[row], 2 * standoff + 10.0)
         if np.count_nonzero(at_it) > company // ANIMALS_PER_ROBOT:
@@ -92,8 +84,9 @@ class Targeting:
             handicaps=handicaps,
             gathering=gathering,
             softness=SOFT_MIN + SOFTNESS * min(to_go, 100.0),
-            bulk=bulk,
+            bulk=PEN_BULK if self._penning and to_go < GATHERED_BY else BULK,
             width=width,
+            nearly_home=to_go < GATHERED_BY,
             company=company,
             work=float(costs[loose].sum()),
             cut_off=bool(cut_off[row]),

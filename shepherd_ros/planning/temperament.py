@@ -19,11 +19,7 @@ _EXPECTED = np.array([0.2, 0.2, 0.2, 0.2, 0.2, 0.15, 0.08, 0.03, 0, 0, 0])
 _LEAST = np.array([0.1, 0.08, 0.04, 0.02, 0.01, 0, 0, 0, 0, 0, 0])
 _DRIFTS = np.array([1, -1, 1j, -1j])
 PREJUDICE = 0.24  # s of evidence that the expectation is worth
-DRIFT_PREJUDICE = 5.0
-BUNCH_PREJUDICE = 3.0
-BUNCHING = 0.5
-OWN = 1.0
-SHARED = 0.8
+DRIFT_PREJUDICE = 5.0  # s of evidence that there is no drift
 MEMORY = 20.0  # s spent at one distance
 STIRRING = 0.2  # m/s
 PACE = 0.55  # m/s
@@ -46,10 +42,8 @@ class Temperament:
         """Distances are level ones, so a flying robot expects less of each."""
         heard = np.interp(np.hypot(_KNOTS, height), _KNOTS[:-1], np.cumsum(_EXPECTED[::-1])[::-1])
         expected = np.maximum(-np.diff(heard), _LEAST)
-        self._least = np.concatenate([_LEAST, np.zeros(_RAMPS + len(_DRIFTS) + 1)])
-        self._expected = np.concatenate(
-            [OWN * expected, SHARED * expected, np.zeros(len(_DRIFTS) + 1)]
-        )
+        self._least = np.concatenate([_LEAST, np.zeros(_RAMPS + len(_DRIFTS))])
+        self._expected = np.concatenate([expected, 0.8 * expected, np.zeros(len(_DRIFTS))])
         size = len(self._expected)
         # Evidence is kept by distance, so that working close does not forget what far was like.
         self._evidence = np.zeros((len(_KNOTS) + 1, size, size + 1))
@@ -60,8 +54,7 @@ class Temperament:
         own, shared = _TABLE_RAMPS @ terms[:_RAMPS], _TABLE_RAMPS @ terms[_RAMPS : 2 * _RAMPS]
         #: By distance in steps of TABLE_STEP: each push, over that distance.
         self.own, self.shared = (own / _TABLE).astype("f4"), (shared / _TABLE).astype("f4")
-        self.drift = complex(terms[2 * _RAMPS : -1] @ _DRIFTS)
-        self._bunching = BUNCHING * float(terms[-1])
+        self.drift = complex(terms[2 * _RAMPS :] @ _DRIFTS)
         self._speeds = own + shared
         self.flight_distance = self.distance_for(STIRRING)
         #: From where they walk on, or else from where they go about as fast as they ever will.
@@ -76,10 +69,6 @@ class Temperament:
     def stubbornness(self, sample: Sample) -> Array:
         """How many times nearer than to the others the robot must come to each."""
         return np.array([self._stubbornness.get(i, 1.0) for i in sample.animals.ids.tolist()])
-
-    def unpushed(self, sample: Sample) -> Array:
-        """The velocity that each animal would have with no robot near."""
-        return self.drift + self._bunching * sample.loneliness
 
     def pushes(self, sample: Sample, robots: Array) -> Array:
         """The velocity that robots at these places give each animal."""
@@ -98,7 +87,7 @@ class Temperament:
         gaps = np.abs(away) + 1e-6
         own = (_ramps(gaps) * (away / gaps)[..., None]).sum(axis=0)
         drifts = np.broadcast_to(_DRIFTS, (len(own), len(_DRIFTS)))
-        table = np.column_stack([own, sample.company @ own, drifts, sample.loneliness, velocities])
+        table = np.column_stack([own, sample.company @ own, drifts, velocities])
         gap = gaps.min(axis=0)
         nearest = gap[free].min()
         weights = free / (1 + (gap - nearest).clip(0) / (1 + nearest))
@@ -113,7 +102,7 @@ class Temperament:
     def _tell_apart(self, dt: float, sample: Sample, robots: Array, free: Array) -> None:
         """One that gives less ground than is expected of it is taken to feel the robot less."""
         back = np.exp(-1j * np.angle(sample.places - robots[0]))
-        expected = ((self.pushes(sample, robots) + self.unpushed(sample)) * back).real
+        expected = ((self.pushes(sample, robots) + self.drift) * back).real
         given = (to_complex(sample.animals.velocities) * back).real
         # In a crowd, what one does says little of its own nature.
         alone = sample.company.diagonal() / sample.masses
@@ -127,9 +116,7 @@ class Temperament:
 
     def _fit(self) -> None:
         total = self._evidence.sum(axis=0)
-        prejudice = np.repeat(
-            [PREJUDICE, DRIFT_PREJUDICE, BUNCH_PREJUDICE], [2 * _RAMPS, len(_DRIFTS), 1]
-        )
+        prejudice = np.repeat([PREJUDICE, DRIFT_PREJUDICE], [2 * _RAMPS, len(_DRIFTS)])
         products = total[:, :-1] + np.diag(prejudice)
         wanted = total[:, -1] + prejudice * self._expected - products @ self._least
         root = np.linalg.cholesky(products)

@@ -23,11 +23,9 @@ from shepherd_ros.planning.tactic import Job, Situation
 from shepherd_ros.planning.targeting import Target, Targeting
 from shepherd_ros.planning.team import Team
 
-THINKING = 0.6  # of a rollout's step, between thoughts
 CALM = 1.55  # m/s
-LAST_PACE = 0.82
-HORIZON = 0.7
-BERTH = 1.3
+LAST_PACE = 0.82  # m/s at the goal itself, where a brisk flock would overshoot
+_SLOWING = 50.0  # m before the goal, for each m/s more than that
 _TYPICAL_COUNT = 30
 _OUT_OF_SIGHT = 5.0  # s
 _STAMPEDE = 0.6  # of the animals running, which then says nothing of how they answer a robot
@@ -50,7 +48,7 @@ class Skills:
 class Working:
     def __init__(self, job: Job, goal: Goal, skills: Skills = Skills()) -> None:
         self._job, self._goal, self._skills = job, goal, skills
-        berth = BERTH * (4.0 + 0.6 * math.sqrt(job.expected_count or _TYPICAL_COUNT))
+        berth = 5.2 + 0.78 * math.sqrt(job.expected_count or _TYPICAL_COUNT)
         self._route = Route(job.site, goal, berth)
         self._targeting = Targeting(self._route, isinstance(goal, Pen), job.shepherd.role)
         self._pressure = Pressure(job.shepherd.closest, skills.align_first, skills.adapt)
@@ -77,7 +75,7 @@ class Working:
         return Plan(t, velocity, plan.focus, plan.state, plan.reason, plan.aim)
 
     def _think(self, situation: Situation, dt: float) -> Plan | None:
-        job, temperament, shepherd = self._job, self._job.temperament, self._job.shepherd
+        temperament = self._job.temperament
         t, position, pressure = situation.t, situation.position, self._pressure
         known, situation = len(situation.animals), self._in_play(situation)
         at_work = self._team.at_work(t, situation.teammates)
@@ -89,38 +87,43 @@ class Working:
         sample = Sample.of(situation.animals, target.row, complex(*position))
         if self._skills.adapt and pressure.running < _STAMPEDE:
             self._learn(dt, sample, situation)
-        pressure.update(dt, situation, temperament.flight_distance, self._insistence.share)
+        pressure.update(dt, situation, temperament.flight_distance)
         self._lose_patience(dt, situation, target, known)
 
-        around, loose = sample.animals.positions, situation.loose[sample.rows]
-        count = np.count_nonzero(situation.loose)
+        point, count = sample.animals.positions[0], int(np.count_nonzero(situation.loose))
         self._insistence.update(t, position, target.work / count)
-        share = self._insistence.share
-        if sample.animals.unseen[0] > _OUT_OF_SIGHT and self._hidden(position, around[:1])[0]:
-            share = 0.0  # it may be long gone, so go and look
-        stubbornness = float(temperament.stubbornness(sample)[0])
-        usual = min(temperament.standoff / stubbornness, 0.7 * shepherd.sensor_range)
-        standoff = max(share * usual, pressure.respect)
-        near = loose & (norm(around - around[0]) < 2 * standoff + 5.0)
-        spot = station(job, position, around[0], to_points(target.push), around[near], standoff)
-        extent = min(40.0, float(np.abs(sample.places[loose] - sample.places[0]).max()))
-        span = 12.0 + 1.2 * standoff + 0.4 * extent
-        step = HORIZON * clamp(span / (STEPS * min(shepherd.max_speed, 2.5)), 1.0, 4.0)
-        self._period = clamp(THINKING * step, 0.9, 1.6)
-        on_fence = target.company < 4 and self._on_fence(around[0], target.push)
-        if share < 1 or on_fence or job.approach.site.limits.between(position, spot):
-            zone = temperament.flight_distance / stubbornness
-            velocity = job.approach.velocity(t, position, spot, around[loose], zone)
-        else:
-            velocity = self._best_move(situation, sample, target, spot, step)
-
+        velocity, spot = self._move(situation, sample, target)
         state, reason = "driving", f"driving {count}"
         if target.company < count / 3:
-            state, reason = "collecting", f"fetching {target.company} stray"
-            reason += "s" * (target.company > 1)
-        if abs(np.angle(complex(*(position - around[0])) * -target.push.conjugate())) > _FLANKING:
+            strays = "strays" if target.company > 1 else "stray"
+            state, reason = "collecting", f"fetching {target.company} {strays}"
+        if abs(np.angle(complex(*(point - position)) * target.push.conjugate())) > _FLANKING:
             reason = f"going round, then {reason}"
-        return Plan(t, velocity, around[0], state, _PHASE_REASONS.get(pressure.phase, reason), spot)
+        return Plan(t, velocity, point, state, _PHASE_REASONS.get(pressure.phase, reason), spot)
+
+    def _move(self, situation: Situation, sample: Sample, target: Target) -> tuple[Array, Array]:
+        """The velocity, and the spot behind the target that it leads toward."""
+        job, temperament, position = self._job, self._job.temperament, situation.position
+        point, share = sample.animals.positions[0], self._insistence.share
+        loose = sample.animals.positions[situation.loose[sample.rows]]
+        if sample.animals.unseen[0] > _OUT_OF_SIGHT and self._hidden(position, point[None])[0]:
+            share = 0.0  # it may be long gone, so go and look
+        stubbornness = float(temperament.stubbornness(sample)[0])
+        usual = min(temperament.standoff / stubbornness, 0.7 * job.shepherd.sensor_range)
+        standoff = max(share * usual, self._pressure.respect)
+        apart = norm(loose - point)
+        beside = loose[apart < 2 * standoff + 5.0]
+        spot = station(job, position, point, to_points(target.push), beside, standoff)
+
+        # It looks ahead about as far as the flight zone and the flock are wide.
+        span = 8.4 + 0.84 * standoff + 0.28 * min(40.0, float(apart.max()))
+        step = clamp(span / (STEPS * min(job.shepherd.max_speed, 2.5)), 0.7, 2.8)
+        self._period = clamp(0.6 * step, 0.9, 1.6)
+        on_fence = target.company < 4 and self._on_fence(point, target.push)
+        if share < 1 or on_fence or job.approach.site.limits.between(position, spot):
+            zone = temperament.flight_distance / stubbornness
+            return job.approach.velocity(situation.t, position, spot, loose, zone), spot
+        return self._best_move(situation, sample, target, spot, step), spot
 
     def _in_play(self, situation: Situation) -> Situation:
         """Without the animals that are home and too far off to be disturbed."""
@@ -164,7 +167,7 @@ class Working:
             teammates=to_complex(situation.teammates),
             station=complex(*spot) - sample.places[0],
             step=step,
-            calm_speed=min(CALM, LAST_PACE + target.work / np.count_nonzero(situation.loose) / 50),
+            calm_speed=min(CALM, LAST_PACE + target.work / situation.loose.sum() / _SLOWING),
             closest=self._pressure.respect,
             walls=Walls(limits.table[gaps < STEPS * step * shepherd.max_speed]),
             margin=shepherd.fence_margin,

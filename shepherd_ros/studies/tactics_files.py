@@ -39,5 +39,5 @@ def write(comparison: Comparison, folder: Path) -> None:
         row[0].hlines(tactics, *bounds.T, color="black")
         row[0].set_ylabel(f"{task} ({these[0].runs} runs each)")
     panels[0, 0].invert_yaxis()
-    figure.suptitle(f"Simulated flocks: {', '.join(comparison.names(1))}", parse_math=False)
+    figure.suptitle(f"Simulated flocks: {', '.join(comparison.names(1))}")
     figure.savefig(folder / "tactics.png", dpi=90)
