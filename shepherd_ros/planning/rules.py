@@ -38,5 +38,8 @@ class _Following:
     def step(self, situation: Situation) -> Plan:
         t, animals = situation.t, situation.animals.positions
         wanted = self._rule.step(t, situation.position, animals, situation.teammates)
-        velocity = limit_length(np.array(wanted, dtype=float), self._max_speed)
+        velocity = np.array(wanted, dtype=float)
+        if velocity.shape != (2,) or not np.isfinite(velocity).all():
+            return Plan(t, np.zeros(2), None, "stopped", "stopped: the tactic gave no velocity")
+        velocity = limit_length(velocity, self._max_speed)
         return Plan(t, velocity, centroid(animals), "driving", self._reason)

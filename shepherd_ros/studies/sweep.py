@@ -29,7 +29,7 @@ _CONNECTING_TIME = 10  # s
 def code_version() -> str:
     """Changes with anything that could change a result: our code and files, or a plug-in's."""
     files = sorted(Path(shepherd_ros.__file__).parent.rglob("*.py"))
-    files += sorted(documents.CONFIG.rglob("*.yaml"))
+    files += sorted(file for file in documents.CONFIG.glob("*/*") if file.is_file())
     for group in (plugins.TACTICS, plugins.FLOCKS):
         for _, entry in sorted(plugins.installed(group).items()):
             if (spec := find_spec(entry.module.partition(".")[0])) is None:

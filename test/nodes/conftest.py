@@ -45,9 +45,9 @@ class Launched:
         self.executor = SingleThreadedExecutor(context=self.context)
         self.executor.add_node(self.node)
 
-    def listen(self, kind, topic):
+    def listen(self, kind, topic, qos=100):
         heard = []
-        self.node.create_subscription(kind, topic, heard.append, 100)
+        self.node.create_subscription(kind, topic, heard.append, qos)
         return heard
 
     def until(self, condition):

@@ -10,6 +10,7 @@ from shepherd_ros.nodes.graph import describe
 pytest.importorskip("rclpy")
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PolygonStamped, PoseStamped, Twist
+from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Empty
 from visualization_msgs.msg import MarkerArray
@@ -79,9 +80,8 @@ def test_the_link_carries_what_the_eye_sees_until_it_fails(launch):
     team = "[{name: dog, start: [5, 5]}, {name: eye, profile: eye, role: watch, start: [97, 50]}]"
     settings = f"robots={team}", "link=true", "events=[{at: 20, link: false}]", "sensors=positions"
     graph = launch("demo", "--speed", "3", *(f"--set={setting}" for setting in settings))
-    tracks, reports = (
-        graph.listen(PointCloud2, t) for t in ("/dog/flock/tracks", "/shepherd/link")
-    )
+    tracks = graph.listen(PointCloud2, "/dog/flock/tracks")
+    reports = graph.listen(PointCloud2, "/shepherd/link", qos_profile_sensor_data)
     graph.until(lambda: tracks and tracks[-1].header.stamp.sec > 24)
     assert tracks[-1].width >= 28
     assert 17 <= reports[-1].header.stamp.sec <= 20

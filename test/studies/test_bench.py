@@ -25,6 +25,10 @@ class Idle:
     def step(self, t, position, animals, teammates):
         return 0.0, 0.0
 
+class Muddled(Idle):
+    def step(self, t, position, animals, teammates):
+        return None
+
 class Homing:
     def __init__(self, count, rng):
         pass
@@ -92,7 +96,8 @@ def test_a_users_own_tactic_and_flock_plug_in(tmp_path):
     (info := tmp_path / "mine-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: mine\nVersion: 1\n")
     (info / "entry_points.txt").write_text(
-        "[shepherd_ros.tactics]\nidle = mine:Idle\nlost = mine:Nowhere\n"
+        "[shepherd_ros.tactics]\nidle = mine:Idle\nmuddled = mine:Muddled\n"
+        "lost = mine:Nowhere\n"
         "[shepherd_ros.flocks]\nhoming = mine:Homing\nbroken = mine:Broken\n"
     )
 
@@ -106,7 +111,7 @@ def test_a_users_own_tactic_and_flock_plug_in(tmp_path):
     rows = shepherd("bench", "tactics", "--tactic=idle", "--model=homing", "--seeds=1")["rows"]
     assert (rows[0]["task"], rows[0]["success"], rows[0]["path_m"]) == ("open", 1, 0)
     short = "sim", "--set=time_limit=3", "--set=sensors=positions"
-    assert shepherd(*short, "--tactic=idle")["path_m"] == 0
+    assert shepherd(*short, "--tactic=muddled")["path_m"] == 0
     assert "does not load" in shepherd(*short, "--tactic=lost")["problems"][0]
     assert "finite" in shepherd(*short, "--set=flock.model=broken")["problems"][0]
 
