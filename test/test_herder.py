@@ -2,8 +2,10 @@ from collections import deque
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from shepherd_ros import Drive, Herder, Pen
+from shepherd_ros import Drive, Gather, Herder, Pen, Shed
 from shepherd_ros.core.geometry import Walls, directions, norm, unit
 from shepherd_ros.core.world import TUNING_MODELS
 from shepherd_ros.sim.flocks.herd import Herd
@@ -84,6 +86,38 @@ def test_map_coordinates_as_large_as_utm_change_nothing():
     np.testing.assert_allclose(
         first_moves(np.array([5e5, 6e6])), first_moves(np.zeros(2)), atol=0.2
     )
+
+
+def test_a_goal_may_have_a_tree_in_the_middle():
+    tree = [(-1, -1), (1, -1), (1, 1), (-1, 1)]
+    walls = Walls.along(tree, 2.0, closed=True)
+    assert work(Herder(goal=(0, 0), obstacles=[tree]), 15, Drive(centre=(0, 0), radius=10), walls)
+
+
+PLACES = st.tuples(*[st.sampled_from([-60, -10.2, 0, 0.1, 5, 6, 20, 49.9, 50, 400])] * 2)
+TASKS = [
+    Drive(centre=(0, 0), radius=5, via=((20, 20),)),
+    Pen(centre=(0, 0), size=(12, 12), mouth=5),
+    Gather(radius=3),
+    Shed(count=2),
+]
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from(TASKS),
+    st.booleans(),
+    st.lists(
+        st.tuples(PLACES, st.lists(PLACES, max_size=6), st.lists(PLACES, max_size=2)), max_size=4
+    ),
+)
+def test_whatever_it_is_shown_it_gives_a_velocity_within_its_limit(task, fenced, frames):
+    square = [(-50, -50), (50, -50), (50, 50), (-50, 50)]
+    herder = Herder(goal=(0, 0), boundary=square if fenced else None)
+    herder.set_task(task)
+    for t, frame in enumerate(frame for frame in frames for _ in range(4)):
+        assert norm(np.array(herder.step(0.5 * t, *frame))) <= 1.6 + 1e-9
+        assert herder.status.reason
 
 
 def test_it_holds_a_flock_that_is_home():

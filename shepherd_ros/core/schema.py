@@ -106,6 +106,8 @@ class _Builder:
             return self._record(hint, given, key)
         if hint is str and given is None:
             return ""
+        if hint is str and type(given) is int:  # paddocks are often known by number
+            return str(given)
         if not isinstance(given, hint):
             raise _expected(key, {bool: "true or false", str: "text"}[hint], given)
         return given

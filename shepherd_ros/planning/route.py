@@ -66,6 +66,8 @@ class Route:
             weights[inside] = 1.0
             past = np.min([norm(points - gate) for gate in task.gates], axis=0) * inside
             sources = (past >= min(_THROUGH, 0.7 * past.max())).nonzero()[0]
+        elif not site.contains(np.array([task.centre]))[0]:  # a circle round a tree, say
+            sources = np.append(sources, (task.holds(points) & site.contains(points)).nonzero()[0])
         costs, _ = lattice.costs_from(sources, weights)
 
         # Blending the steepest few edges gives directions finer than the lattice's own.
@@ -139,7 +141,7 @@ class Route:
         return ends
 
     def _under(self, planes: Array, places: Array) -> Array:
-        """The nearest cell's entry for each place. OpenCV does this five times as fast as NumPy."""
+        """The nearest cell's entry for each place. OpenCV does this in one call."""
         assert self._lattice
         where = (places * (1 / self._lattice.cell)).reshape(-1, places.shape[-1], 1).view("f4")
         parts = [

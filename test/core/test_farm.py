@@ -29,13 +29,18 @@ def test_paddocks_that_share_a_fence_need_no_lane_though_their_outlines_miss(tmp
         shape = f"<Polygon>{outline}</outerBoundaryIs></Polygon>"
         return f"<Placemark><name>{name}</name>{shape}</Placemark>"
 
-    fields = paddock("Top", 5, 5.002) + paddock("Bottom", 5.002007, 5.004)
+    fields = paddock("Top", 5, 5.002) + paddock("12", 5.002007, 5.004)
     (tmp_path / "farm.kml").write_text(f"<kml><Document>{fields}</Document></kml>")
     gates = "[{at: {latitude: 50.0005, longitude: 5.00202}, width: 4}]"
     (tmp_path / "job.yaml").write_text(
-        f"farm: {{file: farm.kml, out_of: top, into: BOTTOM, gates: {gates}}}"
+        f"farm: {{file: farm.kml, out_of: top, into: 12, gates: {gates}}}"
     )
     assert 70 < way_home(load_scenario(str(tmp_path / "job.yaml"))) < 150
+
+
+def test_gates_as_wide_as_the_lane_leave_no_fence_across_it():
+    scenario = load_scenario("farm", ["farm.gates.0.width=14", "farm.gates.1.width=14"])
+    assert not scenario.paddock.fences and way_home(scenario)
 
 
 def test_two_real_fields_are_joined_across_their_road(real_data):
