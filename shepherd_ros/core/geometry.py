@@ -33,6 +33,11 @@ def centroid(points: Array) -> Array:
     return np.add.reduce(points) / len(points)
 
 
+def medoid(points: Array) -> Array:
+    """The one nearest the centroid, which itself may lie in an obstacle."""
+    return points[norm(points - centroid(points)).argmin()]
+
+
 def bearing(vector: Array) -> float:
     return math.atan2(vector[1], vector[0])
 

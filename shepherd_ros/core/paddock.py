@@ -15,7 +15,7 @@ from shepherd_ros.core.schema import Length, Point, Range
 from shepherd_ros.core.tasks import Pen
 from shepherd_ros.core.terrain import Terrain
 
-GATE_SNAP = 2.0  # m; how far from its fence a gate's coordinates may be
+_GATE_SNAP = 2.0  # m; how far from its fence a gate's coordinates may be
 _OVERFLIGHT = 2.0  # m of air that a drone keeps above anything solid
 
 
@@ -45,7 +45,7 @@ class Fence:
             raise InputError("line: a fence needs at least 2 different points")
         for index, gate in enumerate(self.gates):
             gap = geometry.LineString(self.line).distance(geometry.Point(gate.at))
-            if gap > GATE_SNAP:
+            if gap > _GATE_SNAP:
                 raise InputError(f"gates.{index}.at: it is {gap:.1f} m from its fence")
 
     def walls(self, height: float) -> Walls:

@@ -95,9 +95,7 @@ def describe(
         "out": str(out.resolve()) if out else "",
     }
     if backend == "gazebo":
-        robots = tuple(
-            map(_with_raw_images, scenario.robots)
-        )  # which are all that a bridge carries
+        robots = tuple(map(_with_raw_images, scenario.robots))
         scenario = replace(scenario, sensors="rendered", robots=robots)
         nodes = [
             node("gazebo_world", "", **where),
@@ -120,6 +118,7 @@ def describe(
 
 
 def _with_raw_images(robot: Robot) -> Robot:
+    """A bridge carries no compressed ones."""
     camera = robot.model.camera and replace(robot.model.camera, compressed=False)
     return replace(robot, profile=replace(robot.model, camera=camera))
 

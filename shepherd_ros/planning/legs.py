@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from shepherd_ros.core.geometry import Array, centroid, norm
+from shepherd_ros.core.geometry import Array, medoid
 from shepherd_ros.core.tasks import Drive, Gather, Goal
 
 _RETHINK_TIME = 30.0  # s
@@ -31,8 +31,7 @@ class Legs:
         if isinstance(task, Gather):
             if t - self._chosen_at > _RETHINK_TIME:
                 self._chosen_at = t
-                # Where an animal stands is sure to be open ground, as the mean is not.
-                x, y = animals[norm(animals - centroid(animals)).argmin()].tolist()
+                x, y = medoid(animals).tolist()
                 if not self._goal or math.dist(self._goal.centre, (x, y)) > _RETHINK_DISTANCE:
                     self._goal = Drive(centre=(x, y), radius=task.radius)
         elif self.waypoint and isinstance(task, Drive):

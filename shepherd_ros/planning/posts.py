@@ -15,7 +15,7 @@ from shepherd_ros.core.geometry import (
     unit,
 )
 from shepherd_ros.core.tasks import Goal, Move, Pen
-from shepherd_ros.core.values import Plan
+from shepherd_ros.core.values import GAVE_UP, Plan
 from shepherd_ros.planning.tactic import Job, Situation
 
 _GUARD_DISTANCE = 9.0  # m in front of a mouth or a gate
@@ -76,6 +76,10 @@ def back_off(job: Job, situation: Situation, state: str, reason: str) -> Plan:
     spot = away_from(job, position, animals, berth(job))
     velocity = job.approach.velocity(t, position, spot, NO_POINTS, 0.0)
     return Plan(t, velocity, centroid(animals), state, reason, spot)
+
+
+def give_up(job: Job, situation: Situation, why: str) -> Plan:
+    return back_off(job, situation, GAVE_UP, f"{GAVE_UP}: {why}")
 
 
 def away_from(job: Job, position: Array, points: Array, gap: float) -> Array:

@@ -5,10 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from shepherd_ros.core.geometry import NO_POINTS, Array, centroid, clamp, limit_length, norm, unit
+from shepherd_ros.core.geometry import (
+    NO_POINTS,
+    Array,
+    centroid,
+    clamp,
+    limit_length,
+    medoid,
+    norm,
+    unit,
+)
 from shepherd_ros.core.grouping import chained
 from shepherd_ros.core.tasks import Drive, Shed
-from shepherd_ros.core.values import GAVE_UP, Plan
+from shepherd_ros.core.values import Plan
 from shepherd_ros.planning import posts
 from shepherd_ros.planning.clearance import Clearance
 from shepherd_ros.planning.cuts import Cut, best_cut
@@ -48,10 +57,10 @@ class Shedding:
             )
         if self._patience.exhausted:
             why = self._patience.verdict(self._job.temperament, self._job.shepherd.closest, 1)
-            return posts.back_off(self._job, situation, GAVE_UP, f"{GAVE_UP}: {why}")
+            return posts.give_up(self._job, situation, why)
         if self._attempts >= ATTEMPTS:
             why = f"they would not part in {ATTEMPTS} tries; more robots would not help"
-            return posts.back_off(self._job, situation, GAVE_UP, f"{GAVE_UP}: {why}")
+            return posts.give_up(self._job, situation, why)
         middle = centroid(animals)
         if (
             norm(self._team.at_work(t, situation.teammates) - middle) < norm(position - middle)
@@ -83,8 +92,7 @@ class Shedding:
         for lot in lots:
             labels = chained(lot, self._task.gap * (0.7 if self._rejoining else 1.0))
             if labels.any():
-                most = lot[labels == np.bincount(labels).argmax()]
-                place = most[norm(most - centroid(most)).argmin()]
+                place = medoid(lot[labels == np.bincount(labels).argmax()])
                 if not self._rejoining or norm(self._rejoining[0] - place) > self._task.gap:
                     goal = Drive(centre=tuple(place.tolist()), radius=1.0)
                     self._rejoining = place, Working(self._job, goal)

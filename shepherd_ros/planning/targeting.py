@@ -40,7 +40,7 @@ class Target:
     nearly_home: bool
     #: How many loose animals are with it, itself included.
     company: int
-    #: The summed way home of all the loose ones, and whether none of them has any.
+    #: The summed way home of all the loose ones, and whether walls leave this one no way at all.
     work: float
     cut_off: bool
 
@@ -50,7 +50,6 @@ class Targeting:
         self._route = route
         self._gathering = GATHERING * _ROLE_GATHERING.get(role, 1.0)
         self._penning = penning
-        self._least_share = PEN_GATHERING if penning else 0.0
 
     def choose(self, situation: Situation, teammates: Array, standoff: float) -> Target | None:
         """The one farthest behind, discounted for being far off, or nearer to a teammate.
@@ -61,7 +60,8 @@ class Targeting:
         places = route.local(situation.animals.positions)
         costs, cut_off = route.costs(places), route.cut_off(places)
         middle, to_go = complex(places[loose].mean()), float(costs[loose].mean())
-        gathering = self._gathering * clamp(2 * to_go / GATHERED_BY - 1, self._least_share, 1.0)
+        nearly_home, least_share = to_go < GATHERED_BY, PEN_GATHERING if self._penning else 0.0
+        gathering = self._gathering * clamp(2 * to_go / GATHERED_BY - 1, least_share, 1.0)
         # A flock that is wider than the robot's reach is slower for all the way that is left.
         width = WIDTH * min(to_go, 120.0) / (standoff + 8.0) / (1 + len(teammates))
         gaps = np.abs(places - (complex(*situation.position) - route.origin))
@@ -84,9 +84,9 @@ class Targeting:
             handicaps=handicaps,
             gathering=gathering,
             softness=SOFT_MIN + SOFTNESS * min(to_go, 100.0),
-            bulk=PEN_BULK if self._penning and to_go < GATHERED_BY else BULK,
+            bulk=PEN_BULK if self._penning and nearly_home else BULK,
             width=width,
-            nearly_home=to_go < GATHERED_BY,
+            nearly_home=nearly_home,
             company=company,
             work=float(costs[loose].sum()),
             cut_off=bool(cut_off[row]),

@@ -8,7 +8,7 @@ import numpy as np
 from shepherd_ros.core.geometry import Array, Walls, clamp, norm, to_complex, to_points
 from shepherd_ros.core.grouping import sub_flocks
 from shepherd_ros.core.tasks import Goal, Pen
-from shepherd_ros.core.values import GAVE_UP, Plan
+from shepherd_ros.core.values import Plan
 from shepherd_ros.planning import posts
 from shepherd_ros.planning.clearance import Clearance
 from shepherd_ros.planning.insistence import Insistence
@@ -64,8 +64,7 @@ class Working:
         if t - self._thought_at > self._period - 1e-6:
             dt, self._thought_at = min(t - self._thought_at, 2.0), t
             if self._gave_up:
-                reason = f"{GAVE_UP}: {self._gave_up}"
-                self._plan = posts.back_off(self._job, situation, GAVE_UP, reason)
+                self._plan = posts.give_up(self._job, situation, self._gave_up)
             else:
                 self._plan = self._think(situation, dt)
         if not (plan := self._plan):

@@ -2,7 +2,6 @@
 
 import functools
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,7 @@ from shepherd_ros.core.scenario import Scenario
 from shepherd_ros.core.tasks import Drive, Pen
 from shepherd_ros.core.values import Pose
 from shepherd_ros.herder import Herder
-from shepherd_ros.planning.baselines import TUNABLE
+from shepherd_ros.planning.baselines import TUNABLE, Strombom
 from shepherd_ros.planning.rules import rule_named
 from shepherd_ros.planning.tactic import TacticMaker
 from shepherd_ros.planning.working import Skills, Working
@@ -28,7 +27,6 @@ from shepherd_ros.studies import fields
 TICK = 2 * STEP
 _ROBOT_RADIUS = 0.4  # m
 _NEAREST_STANDOFF = 2.0  # m
-_STROMBOM_SPEED = 1.5  # m/s
 
 
 @dataclass(frozen=True)
@@ -43,13 +41,13 @@ class Trial:
     without: str | None = None
 
 
-def run_trial(trial: Trial, watch: Callable[..., None] | None = None) -> dict[str, Any]:
+def run_trial(trial: Trial) -> dict[str, Any]:
     scenario = fields.lay_out(trial.task, trial.model, trial.seed)
     herd, model = seeded_flock(scenario)
     rng = np.random.default_rng([trial.seed, 1])
     speed = fields.MAX_SPEED
     if own_task := trial.task == fields.ORIGIN:
-        herd.positions[:], speed = rng.uniform(75, 150, herd.positions.shape), _STROMBOM_SPEED
+        herd.positions[:], speed = rng.uniform(75, 150, herd.positions.shape), Strombom.SPEED
     tactic = _tactic(trial, scenario, speed, model.reach)
     referee, robot = Referee(scenario), Herd(scenario.robots[0].position[None, :2], np.zeros(1))
     on_the_way = deque([np.zeros(2)] * round(fields.LAG / TICK))
@@ -72,8 +70,6 @@ def run_trial(trial: Trial, watch: Callable[..., None] | None = None) -> dict[st
         referee.observe(pose.t, herd.positions, herd.velocities, [pose])
         if own_task:  # his success is the flock's centre within 10 m, and not every animal
             referee.success = bool(norm(centroid(herd.positions)) < 10.0)
-        if watch:
-            watch(pose, herd, tactic)
     result = referee.result(0.0)
     kept = "success", "penned", "total", "path_m", "running_fraction", "min_distance_m"
     return {key: result[key] for key in kept} | {
