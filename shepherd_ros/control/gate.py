@@ -7,6 +7,7 @@ import numpy as np
 
 from shepherd_ros.control.controller import share_within
 from shepherd_ros.core.geometry import Array, clamp, norm, rotate
+from shepherd_ros.core.hazards import REMEMBERED_FOR, Hazard, slide_past
 from shepherd_ros.core.mission import Mission
 from shepherd_ros.core.values import Command, Pose, Scene, Tracks, all_finite
 
@@ -15,27 +16,14 @@ _ANIMAL_ALLOWANCE = 0.6  # m, for error in theirs, and a step toward us
 _ROBOT_ALLOWANCE = 0.6  # m
 _BRAKING_SHARE = 0.7  # of the stated acceleration
 _CLOCK_TOLERANCE = 0.25  # s by which a stamp may be ahead of our clock
-_REMEMBERED_FOR = 3.0  # s for which something unseen is still kept clear of
 _FASTEST_CHARGE = 4.0  # m/s
 _OVERSPEED = 0.12  # m/s
-_SLIDES = 3
 
 
 class Verdict(NamedTuple):
     command: Command
     #: Why the command was stopped or changed, or empty if it was not.
     reason: str = ""
-
-
-class _Hazard(NamedTuple):
-    """A unit vector toward something, and the speed allowed along it."""
-
-    east: float
-    north: float
-    allowed: float
-    name: str
-    #: The closing speed beyond which the robot must brake and do nothing else.
-    tolerated: float
 
 
 class SafetyGate:
@@ -110,16 +98,16 @@ class SafetyGate:
             return "the command is not finite"
         return "" if scene.is_finite else "perception is not finite"
 
-    def _hazards(self, offsets: Array, gaps: Array, rooms: Array, name: str) -> list[_Hazard]:
+    def _hazards(self, offsets: Array, gaps: Array, rooms: Array, name: str) -> list[Hazard]:
         near = (rooms < self._stopping_distance).nonzero()[0]
         speeds = (rooms[near] / self._braking_time).tolist()
         toward = (offsets[near] / np.maximum(gaps[near, None], 1e-9)).tolist()
         return [
-            _Hazard(east, north, max(speed, 0.0), name, max(speed + _OVERSPEED, 0.02))
+            Hazard(east, north, max(speed, 0.0), name, max(speed + _OVERSPEED, 0.02))
             for (east, north), speed in zip(toward, speeds, strict=True)
         ]
 
-    def _fence_hazards(self, pose: Pose) -> list[_Hazard] | None:
+    def _fence_hazards(self, pose: Pose) -> list[Hazard] | None:
         """None if the robot is where it should not be at all."""
         x, y, radius = self._open_ground
         if math.hypot(pose.x - x, pose.y - y) < radius:
@@ -134,7 +122,7 @@ class SafetyGate:
 
     def _moving_hazards(
         self, pose: Pose, tracks: Tracks, age: float, distance: float, name: str
-    ) -> list[_Hazard]:
+    ) -> list[Hazard]:
         if not len(tracks) or distance <= 0:
             return []
         offsets = tracks.positions + tracks.velocities * age - (pose.x, pose.y)
@@ -144,10 +132,10 @@ class SafetyGate:
         # What comes toward us uses up room while we brake. What goes away may stop at once.
         closing = np.maximum(0.0, -(tracks.velocities * offsets).sum(axis=1) / (gaps + 1e-9))
         rooms = gaps - distance - closing * self._braking_time
-        rooms[tracks.unseen > _REMEMBERED_FOR] = np.inf
+        rooms[tracks.unseen > REMEMBERED_FOR] = np.inf
         return self._hazards(offsets, gaps, rooms, name)
 
-    def _limited(self, now: float, command: Command, pose: Pose, hazards: list[_Hazard]) -> Verdict:
+    def _limited(self, now: float, command: Command, pose: Pose, hazards: list[Hazard]) -> Verdict:
         limits = self._profile.limits
         forward, left = (clamp(speed, -1e3, 1e3) for speed in (command.forward, command.left))
         share = share_within(limits, forward, left)
@@ -156,7 +144,7 @@ class SafetyGate:
         turn = clamp(command.turn, -limits.turn_rate, limits.turn_rate)
         if hazards:
             yaw = pose.yaw + pose.yaw_rate * limits.lag
-            east, north, name = _slide_past(*rotate(forward, left, yaw), hazards)
+            east, north, name = slide_past(*rotate(forward, left, yaw), hazards)
             for hazard in hazards:
                 if pose.vx * hazard.east + pose.vy * hazard.north > hazard.tolerated:
                     east, north, name = 0.0, 0.0, hazard.name
@@ -171,17 +159,3 @@ class SafetyGate:
                 forward, left = forward * share, left * share
         up = clamp(command.up, -limits.climb, limits.climb)
         return Verdict(Command(now, forward, left, up, turn), reason)
-
-
-def _slide_past(east: float, north: float, hazards: list[_Hazard]) -> tuple[float, float, str]:
-    """A nearby velocity that closes on no hazard too fast, and the name of the one in the way."""
-    name = ""
-    for _ in range(_SLIDES):
-        excess, worst = max((east * h.east + north * h.north - h.allowed, h) for h in hazards)
-        if excess <= 1e-9:
-            return east, north, name
-        east, north, name = east - excess * worst.east, north - excess * worst.north, worst.name
-    # Hemmed in. Standing still is always allowed, so some share of this velocity is too.
-    closing = [(east * h.east + north * h.north, h.allowed) for h in hazards]
-    share = min([1.0, *(allowed / speed for speed, allowed in closing if speed > allowed + 1e-9)])
-    return east * share, north * share, name

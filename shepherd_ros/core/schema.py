@@ -89,7 +89,8 @@ class _Builder:
             raise _fault(key, f"the file holds more than {MAX_VALUES:,} values")
         origin, arguments = get_origin(hint), get_args(hint)
         if origin is Annotated and isinstance(arguments[1], Named):
-            return _choice(arguments[1].choices(), given, key)
+            named = arguments[1]
+            return given if given in named.ours else _choice(named.choices(), given, key)
         if origin is Annotated:
             return _number(arguments[0], arguments[1], given, key)
         if origin in (Union, types.UnionType):

@@ -102,7 +102,7 @@ class PerceptionNode(StageNode):
             if self._hulls.listeners:
                 shape = flock_shape(animals.positions, animals.velocities) if len(animals) else None
                 self._hulls.send(flock.encode_hull(scene.t, shape.hull if shape else NO_POINTS))
-        if report := self._perception.report():
+        if report := self._perception.link.report():
             self._reports.send(flock.encode_report(report))
         if detections and self._detections.listeners:
             self._detections.send(flock.encode_detections(detections))

@@ -5,13 +5,12 @@ On a robot the safety gate has the last word. `Herder` has no gate, and relies o
 
 import numpy as np
 
-from shepherd_ros.core.geometry import Array, distance, limit_length, norm
+from shepherd_ros.core.geometry import Array, distance, norm
+from shepherd_ros.core.hazards import REMEMBERED_FOR, Hazard, slide_past
 from shepherd_ros.planning.tactic import Job, Situation
 
 _CLOSING = 1.2  # m/s allowed for each metre of room, at a walking robot's speed
-_REMEMBERED_FOR = 3.0  # s
 _CHARGE, _CHARGE_FELT = 1.3, 6.0  # m/s straight at the robot, and from how many metres
-_BACKING = 0.5  # m/s
 
 
 class Clearance:
@@ -27,7 +26,7 @@ class Clearance:
         offsets = animals.positions - position
         gaps = norm(offsets)
         # One that flies is clear of them by its height, and must be free to leave from above them.
-        ignored = True if shepherd.height else animals.unseen > _REMEMBERED_FOR
+        ignored = True if shepherd.height else animals.unseen > REMEMBERED_FOR
         rooms, speeds = np.where(ignored, np.inf, gaps - shepherd.closest), animals.velocities
         close = rooms < _CHARGE_FELT
         if close.any() and ((speeds * offsets).sum(axis=1) < -_CHARGE * gaps)[close].any():
@@ -45,11 +44,8 @@ class Clearance:
             return velocity
         toward = offsets[near] / (gaps[near, None] + 1e-9)
         coming = np.minimum(0, (speeds[near] * toward).sum(axis=1))
-        allowed = np.maximum(-_BACKING, _CLOSING * rooms[near] + coming)
-        for _ in range(3):
-            excess = toward @ velocity - allowed
-            if excess.max() <= 1e-6:
-                break
-            velocity = velocity - excess.max() * toward[excess.argmax()]
-        hemmed_in = (toward @ velocity > np.maximum(allowed, 0) + 1e-6).any()
-        return 0 * velocity if hemmed_in else limit_length(velocity, shepherd.max_speed)
+        # It never backs away: an animal can outrun that, and would then be in front of it.
+        allowed = np.maximum(0, _CLOSING * rooms[near] + coming)
+        hazards = [Hazard(*row) for row in np.column_stack([toward, allowed]).tolist()]
+        east, north = velocity.tolist()
+        return np.array(slide_past(east, north, hazards)[:2])

@@ -51,7 +51,8 @@ class Rollout:
         start = route.local(sample.animals.positions)
         places = np.repeat(start[:, None], len(moves), axis=1)
         room = float(route.room(start).min())
-        stubbornness = temperament.stubbornness(sample).astype("f4")[:, None]
+        stubbornness, liveliness = temperament.natures(sample.animals).astype("f4")[..., None]
+        response = stubbornness * liveliness
         own, shared = temperament.own * dt, temperament.shared * dt
         company, to_row = sample.company.astype("f4"), stubbornness / TABLE_STEP
         others = np.full((len(start), 1), temperament.drift * dt, "c8")
@@ -62,7 +63,7 @@ class Rollout:
         for index in range(STEPS):
             away = places + 0.5 * steps - midway[index]
             rows = (np.abs(away, out=gaps[index]) * to_row).astype(np.intp)
-            away *= stubbornness
+            away *= response
             followed = (company @ (away * shared.take(rows, mode="clip")).view("f4")).view("c8")
             wanted = away * own.take(rows, mode="clip") + followed + others
             np.abs(wanted, out=strides[index])

@@ -26,6 +26,11 @@ def rule_named(name: str) -> Callable[[Goal, float], Rule]:
     return PUBLISHED.get(name) or plugins.load(plugins.TACTICS, name)
 
 
+def is_velocity(wanted: ArrayLike) -> bool:
+    velocity = np.array(wanted, dtype=float)
+    return velocity.shape == (2,) and bool(np.isfinite(velocity).all())
+
+
 def tactic_named(name: str) -> TacticMaker:
     return Working if name == "auto" else functools.partial(_Following, name)
 
@@ -38,8 +43,7 @@ class _Following:
     def step(self, situation: Situation) -> Plan:
         t, animals = situation.t, situation.animals.positions
         wanted = self._rule.step(t, situation.position, animals, situation.teammates)
-        velocity = np.array(wanted, dtype=float)
-        if velocity.shape != (2,) or not np.isfinite(velocity).all():
+        if not is_velocity(wanted):
             return Plan(t, np.zeros(2), None, "stopped", "stopped: the tactic gave no velocity")
-        velocity = limit_length(velocity, self._max_speed)
+        velocity = limit_length(np.array(wanted, dtype=float), self._max_speed)
         return Plan(t, velocity, centroid(animals), "driving", self._reason)

@@ -8,11 +8,18 @@ from shepherd_ros.core.geometry import Array, directions, unit
 from shepherd_ros.planning.tactic import Job
 
 _RAYS = directions(np.linspace(0, math.tau, 36, endpoint=False))
-SIDE_LOYALTY = 0.45
+SIDE_LOYALTY, FENCE_LOYALTY = 0.45, 1.5
+_AT_FENCE = 3.0  # m
 
 
 def station(
-    job: Job, position: Array, point: Array, push: Array, animals: Array, standoff: float
+    job: Job,
+    position: Array,
+    point: Array,
+    push: Array,
+    animals: Array,
+    standoff: float,
+    few: bool,
 ) -> Array:
     """Straight behind if there is room, or else the best place from which it sees us."""
     site, margin, eye = job.approach.site, job.approach.margin, job.shepherd.height + 0.7
@@ -33,7 +40,11 @@ def station(
         return position
     sides = unit(spots - point)
     # Changing sides means a long way round, and undoes what has been gained.
-    merit = SIDE_LOYALTY * sides @ unit(position - point) - sides @ push
+    # A few come off a fence only by being kept going along it, even away from home.
+    levering = few and site.limits.clearance(position[None])[0] < _AT_FENCE
+    merit = (FENCE_LOYALTY if levering else SIDE_LOYALTY) * sides @ unit(
+        position - point
+    ) - sides @ push
     merit[len(_RAYS) :] -= 0.5
     merit[shift] += 0.25
     return spots[np.where(usable, merit, -np.inf).argmax()]

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from shepherd_ros.core.geometry import Array, to_complex
+from shepherd_ros.core.values import Tracks
 from shepherd_ros.planning.sample import Sample
 
 _KNOTS = np.array([1.5, 2.6, 3.8, 5.5, 8, 11.5, 16, 22, 30, 42, 56, 75])  # m
@@ -24,6 +25,8 @@ MEMORY = 20.0  # s spent at one distance
 STIRRING = 0.2  # m/s
 PACE = 0.55  # m/s
 STUBBORN_GAIN = 0.4  # 1/m
+PACE_SHARE, LIVELIEST = 0.8, 2.5
+WARY = 0.8  # the stubbornness of one that needs a berth of its own
 _KNOWN_FOR = 300.0  # s
 _MOST_KNOWN = 2000
 TABLE_STEP = 0.2  # m
@@ -47,7 +50,7 @@ class Temperament:
         size = len(self._expected)
         # Evidence is kept by distance, so that working close does not forget what far was like.
         self._evidence = np.zeros((len(_KNOTS) + 1, size, size + 1))
-        self._stubbornness: dict[int, float] = {}
+        self._natures: dict[int, tuple[float, float]] = {}
         self._adopt(self._expected)
 
     def _adopt(self, terms: Array) -> None:
@@ -66,14 +69,19 @@ class Temperament:
     def distance_for(self, speed: float) -> float:
         return float(_TABLE[max(0, int(np.count_nonzero(self._speeds >= speed)) - 1)])
 
+    def natures(self, animals: Tracks) -> Array:
+        """How many times nearer than the others each must be pressed, and then faster it goes."""
+        return np.array([self._natures.get(i, (1.0, 1.0)) for i in animals.ids.tolist()]).T
+
     def stubbornness(self, sample: Sample) -> Array:
-        """How many times nearer than to the others the robot must come to each."""
-        return np.array([self._stubbornness.get(i, 1.0) for i in sample.animals.ids.tolist()])
+        return self.natures(sample.animals)[0]
 
     def pushes(self, sample: Sample, robots: Array) -> Array:
         """The velocity that robots at these places give each animal."""
-        away = (sample.places - robots[:, None]) * self.stubbornness(sample)
+        stubbornness, liveliness = self.natures(sample.animals)
+        away = (sample.places - robots[:, None]) * stubbornness
         rows = np.minimum(np.abs(away) / TABLE_STEP, len(_TABLE) - 1).astype(int)
+        away *= liveliness
         shared = sample.company @ (away * self.shared[rows]).sum(axis=0)
         return (away * self.own[rows]).sum(axis=0) + shared
 
@@ -82,10 +90,11 @@ class Temperament:
         free = free & (sample.animals.unseen < 0.5)
         if not free.any():
             return
-        velocities, stubbornness = to_complex(sample.animals.velocities), self.stubbornness(sample)
+        velocities = to_complex(sample.animals.velocities)
+        stubbornness, liveliness = self.natures(sample.animals)
         away = (sample.places - robots[:, None]) * stubbornness
         gaps = np.abs(away) + 1e-6
-        own = (_ramps(gaps) * (away / gaps)[..., None]).sum(axis=0)
+        own = (_ramps(gaps) * (liveliness * away / gaps)[..., None]).sum(axis=0)
         drifts = np.broadcast_to(_DRIFTS, (len(own), len(_DRIFTS)))
         table = np.column_stack([own, sample.company @ own, drifts, velocities])
         gap = gaps.min(axis=0)
@@ -108,11 +117,13 @@ class Temperament:
         alone = sample.company.diagonal() / sample.masses
         telling = free * alone * (np.maximum(expected, given - STIRRING) > STIRRING)
         change = (expected - given).clip(-1, 1) * telling * STUBBORN_GAIN * dt
-        learned = (self.stubbornness(sample) * np.exp(change)) ** (1 - dt / _KNOWN_FOR)
-        if len(self._stubbornness) > _MOST_KNOWN:
-            self._stubbornness.clear()  # most of those tracks have ended
-        ids = sample.animals.ids.tolist()
-        self._stubbornness.update(zip(ids, learned.clip(0.35, 2.5).tolist(), strict=True))
+        # Whether it moves at all tells of its flight distance, and how fast of its liveliness.
+        pace = PACE_SHARE * (np.minimum(expected, given) > STIRRING)
+        learned = self.natures(sample.animals) * np.exp([change * (1 - pace), -change * pace])
+        learned = (learned.T ** (1 - dt / _KNOWN_FOR)).clip((0.35, 1.0), (2.5, LIVELIEST))
+        if len(self._natures) > _MOST_KNOWN:
+            self._natures.clear()  # most of those tracks have ended
+        self._natures.update(zip(sample.animals.ids.tolist(), learned.tolist(), strict=True))
 
     def _fit(self) -> None:
         total = self._evidence.sum(axis=0)

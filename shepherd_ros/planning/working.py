@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shepherd_ros.core.geometry import Array, Walls, clamp, norm, to_complex, to_points
+from shepherd_ros.core.geometry import Array, Walls, clamp, directions, norm, to_complex, to_points
 from shepherd_ros.core.grouping import sub_flocks
 from shepherd_ros.core.tasks import Goal, Pen
 from shepherd_ros.core.values import Plan
 from shepherd_ros.planning import posts
+from shepherd_ros.planning.bulk import BulkFirst
 from shepherd_ros.planning.clearance import Clearance
 from shepherd_ros.planning.insistence import Insistence
 from shepherd_ros.planning.moves import Moves
 from shepherd_ros.planning.patience import Patience
 from shepherd_ros.planning.pressure import Pressure
+from shepherd_ros.planning.resolve import Resolve
 from shepherd_ros.planning.rollout import STEPS, Rollout
 from shepherd_ros.planning.route import Route
 from shepherd_ros.planning.sample import Sample
@@ -22,10 +24,13 @@ from shepherd_ros.planning.station import station
 from shepherd_ros.planning.tactic import Job, Situation
 from shepherd_ros.planning.targeting import Target, Targeting
 from shepherd_ros.planning.team import Team
+from shepherd_ros.planning.temperament import WARY
 
 CALM = 1.55  # m/s
 LAST_PACE = 0.82  # m/s at the goal itself, where a brisk flock would overshoot
 _SLOWING = 50.0  # m before the goal, for each m/s more than that
+LEVER = 0.65  # of the usual stand-off: along a fence they weave off sooner at a brisk walk
+_RING = directions(np.linspace(0, math.tau, 8, endpoint=False))
 _TYPICAL_COUNT = 30
 _OUT_OF_SIGHT = 5.0  # s
 _STAMPEDE = 0.6  # of the animals running, which then says nothing of how they answer a robot
@@ -54,6 +59,8 @@ class Working:
         self._pressure = Pressure(job.shepherd.closest, skills.align_first, skills.adapt)
         self._moves = Moves(job.shepherd.max_speed)
         self._team, self._patience, self._insistence = Team(), Patience(), Insistence()
+        self._resolve = Resolve()
+        self._bulk_first = BulkFirst(goal) if isinstance(goal, Pen) else None
         self._kept_clear = Clearance(job)
         self._gave_up: str | None = None
         self._thought_at, self._period = -math.inf, 0.0
@@ -78,6 +85,8 @@ class Working:
         t, position, pressure = situation.t, situation.position, self._pressure
         known, situation = len(situation.animals), self._in_play(situation)
         at_work = self._team.at_work(t, situation.teammates)
+        if self._bulk_first and not len(at_work):
+            situation = replace(situation, loose=self._bulk_first.wanted(situation, known))
         target = self._targeting.choose(situation, at_work, temperament.standoff)
         if target is None:
             return None
@@ -103,26 +112,33 @@ class Working:
     def _move(self, situation: Situation, sample: Sample, target: Target) -> tuple[Array, Array]:
         """The velocity, and the spot behind the target that it leads toward."""
         job, temperament, position = self._job, self._job.temperament, situation.position
-        point, share = sample.animals.positions[0], self._insistence.share
+        point, share, few = sample.animals.positions[0], self._insistence.share, target.company < 4
         loose = sample.animals.positions[situation.loose[sample.rows]]
         if sample.animals.unseen[0] > _OUT_OF_SIGHT and self._hidden(position, point[None])[0]:
             share = 0.0  # it may be long gone, so go and look
+        if few and self._on_fence(point, target.push):
+            share *= LEVER
         stubbornness = float(temperament.stubbornness(sample)[0])
         usual = min(temperament.standoff / stubbornness, 0.7 * job.shepherd.sensor_range)
         standoff = max(share * usual, self._pressure.respect)
         apart = norm(loose - point)
         beside = loose[apart < 2 * standoff + 5.0]
-        spot = station(job, position, point, to_points(target.push), beside, standoff)
+        spot = station(job, position, point, to_points(target.push), beside, standoff, few)
 
         # It looks ahead about as far as the flight zone and the flock are wide.
         span = 8.4 + 0.84 * standoff + 0.28 * min(40.0, float(apart.max()))
         step = clamp(span / (STEPS * min(job.shepherd.max_speed, 2.5)), 0.7, 2.8)
         self._period = clamp(0.6 * step, 0.9, 1.6)
-        on_fence = target.company < 4 and self._on_fence(point, target.push)
-        if share < 1 or on_fence or job.approach.site.limits.between(position, spot):
-            zone = temperament.flight_distance / stubbornness
-            return job.approach.velocity(situation.t, position, spot, loose, zone), spot
-        return self._best_move(situation, sample, target, spot, step), spot
+        way_home = target.work / np.count_nonzero(situation.loose)
+        if (resolved := self._resolve.spot(situation.t, position, way_home, spot)) is not None:
+            spot = resolved
+        elif share == 1 and not job.approach.site.limits.between(position, spot):
+            return self._best_move(situation, sample, target, spot, step), spot
+        zone = temperament.flight_distance / stubbornness
+        if stubbornness < WARY:  # the wider berth is for this one alone
+            ring = point + (zone - temperament.flight_distance) * _RING
+            loose, zone = np.vstack([loose, ring]), temperament.flight_distance
+        return job.approach.velocity(situation.t, position, spot, loose, zone), spot
 
     def _in_play(self, situation: Situation) -> Situation:
         """Without the animals that are home and too far off to be disturbed."""

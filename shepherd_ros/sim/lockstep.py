@@ -27,7 +27,9 @@ class Lockstep:
         world = self.world
         for robot, pipeline in zip(world.robots, self.pipelines, strict=True):
             robot.command(pipeline.step(world.odometry(robot), world.readings(robot)))
-            if self._is_linked(robot.name, world.t) and (report := pipeline.perception.report()):
+            if self._is_linked(robot.name, world.t) and (
+                report := pipeline.perception.link.report()
+            ):
                 for listener in self.pipelines:
                     listener.perception.hear(report)
         world.step()

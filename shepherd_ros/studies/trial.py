@@ -13,7 +13,7 @@ from shepherd_ros.core.tasks import Drive, Pen
 from shepherd_ros.core.values import Pose
 from shepherd_ros.herder import Herder
 from shepherd_ros.planning.baselines import TUNABLE, Strombom
-from shepherd_ros.planning.rules import rule_named
+from shepherd_ros.planning.rules import is_velocity, rule_named
 from shepherd_ros.planning.tactic import TacticMaker
 from shepherd_ros.planning.working import Skills, Working
 from shepherd_ros.sim.flocks.catalogue import seeded_flock
@@ -41,6 +41,13 @@ class Trial:
     without: str | None = None
 
 
+class _Ablated(Herder):
+    """Its `tactic` names the skill to do without."""
+
+    def _tactic_named(self, name: str) -> TacticMaker:
+        return functools.partial(Working, skills=Skills(**{name: False}))
+
+
 def run_trial(trial: Trial) -> dict[str, Any]:
     scenario = fields.lay_out(trial.task, trial.model, trial.seed)
     herd, model = seeded_flock(scenario)
@@ -55,7 +62,11 @@ def run_trial(trial: Trial) -> dict[str, Any]:
     while not referee.finished:
         seen = glimpse(herd.positions, rng)[1]
         wanted = tactic.step(ticks * TICK, robot.positions[0].copy(), seen, NO_POINTS)
-        on_the_way.append(limit_length(np.array(wanted, dtype=float), speed))
+        on_the_way.append(
+            limit_length(np.array(wanted, dtype=float), speed)
+            if is_velocity(wanted)
+            else np.zeros(2)
+        )
         velocity = on_the_way.popleft()
         for _ in range(2):
             threat[0, :2], threat[0, 3:] = robot.positions, robot.velocities
@@ -86,14 +97,12 @@ def _tactic(trial: Trial, scenario: Scenario, speed: float, reach: float) -> Any
     if trial.tactic != "auto":
         return rule_named(trial.tactic)(task, speed)
     boundary = scenario.paddock.boundary if scenario.paddock.fenced else None
-    skills = Skills(**{trial.without: False} if trial.without else {})
-
-    class Ablated(Herder):
-        def _tactic_named(self, name: str) -> TacticMaker:
-            return functools.partial(Working, skills=skills)
-
-    herder = Ablated(
-        goal=task.centre, max_speed=speed, boundary=boundary, expected_count=scenario.flock.count
+    herder = (_Ablated if trial.without else Herder)(
+        goal=task.centre,
+        max_speed=speed,
+        boundary=boundary,
+        tactic=trial.without or "auto",
+        expected_count=scenario.flock.count,
     )
     herder.set_task(task)
     return herder

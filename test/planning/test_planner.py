@@ -6,11 +6,16 @@ from shepherd_ros.core.paddock import Obstacle, Site
 from shepherd_ros.core.tasks import Drive, Pen, Shed
 from shepherd_ros.core.values import Tracks
 from shepherd_ros.planning.approach import Approach
+from shepherd_ros.planning.bulk import BulkFirst
+from shepherd_ros.planning.clearance import Clearance
 from shepherd_ros.planning.cuts import best_cut
 from shepherd_ros.planning.pressure import PROBE_SPEED, Pressure
+from shepherd_ros.planning.resolve import Resolve
 from shepherd_ros.planning.route import Route
-from shepherd_ros.planning.tactic import Situation
+from shepherd_ros.planning.station import station
+from shepherd_ros.planning.tactic import Job, Shepherd, Situation
 from shepherd_ros.planning.team import Team
+from shepherd_ros.planning.temperament import Temperament
 
 CUP = Obstacle(
     outline=((20, -15), (40, -15), (40, -12), (23, -12), (23, 12), (40, 12), (40, 15), (20, 15))
@@ -88,3 +93,39 @@ def test_a_teammate_that_stands_still_loses_its_claim():
 def test_the_cut_is_the_widest_lane_with_the_right_number_beside_it():
     cut = best_cut(np.array([(0.0, 0), (0, 1), (0, 2), (6, 0), (6, 2)]), Shed(count=3))
     assert (cut.gap, cut.shed.sum(), cut.place[0]) == pytest.approx((6, 3, 3))
+
+
+def test_a_standing_robot_does_not_back_away_from_an_animal_that_comes_at_it():
+    site = Site()
+    job = Job(site, Shepherd(1.6), Approach(site, 1.0, 1.6), Temperament(), None)
+    coming = Tracks(np.array([(2.2, 0)]), -1.0 * EAST[None], *np.zeros((3, 1)))
+    situation = Situation(0, np.zeros(2), coming, None, None)
+    assert Clearance(job)(np.zeros(2), situation).tolist() == [0, 0]
+    assert Clearance(job)(np.array([1.0, 1.0]), situation) == pytest.approx([0, 1], abs=1e-6)
+
+
+def test_a_stray_on_a_fence_is_kept_going_from_the_side_that_the_robot_is_on():
+    site = Site(((0, 0), (200, 0), (200, 100), (0, 100)))
+    job = Job(site, Shepherd(1.6), Approach(site, 0.9, 1.6), Temperament(), None)
+    stray, push, robot = np.array([100.0, 1]), np.array([0.7, 0.7]), np.array([115.0, 1])
+    assert station(job, robot, stray, push, stray[None], 12.0, few=True)[0] > 100
+    assert station(job, robot, stray, push, stray[None], 12.0, few=False)[0] < 100
+
+
+def test_a_robot_that_goes_to_and_fro_sticks_to_one_spot_and_one_that_travels_does_not():
+    spots = np.array([(0.0, 50), (0, -50)])
+    dithering, travelling = Resolve(), Resolve()
+    chosen = [dithering.spot(t, spots[t % 2] / 80, 40.0, spots[t % 2]) for t in range(40)]
+    assert chosen[10] is None and len({spot[1] for spot in chosen[20:]}) == 1
+    assert all(travelling.spot(t, 1.5 * t * EAST, 40.0, spots[t % 2]) is None for t in range(40))
+
+
+def test_a_stray_behind_the_pen_waits_until_the_main_body_is_in():
+    bulk_first = BulkFirst(Pen(centre=(0, 0), size=(12, 12), mouth=4, facing=0))
+
+    def stray_wanted(t, flock_at):
+        places = np.vstack([np.tile(flock_at, (19, 1)), (-12.0, 0)])
+        situation = Situation(t, None, Tracks.standing(places), places[:, 0] != 0, None)
+        return bulk_first.wanted(situation, 20)[-1]
+
+    assert [stray_wanted(t, (x, 0)) for t, x in enumerate((60, 12, 0))] == [True, False, True]
