@@ -16,7 +16,7 @@ ZONE = 0.8  # of the flight distance, inside which they must be aligned
 RESPECT = 1.4  # times the distance from which they ran
 STARTLE = 3.0  # 1/s at which that is learned, if they all run
 FORGETTING = 100.0  # s
-DENSE = 2.4  # animals a square metre
+PACKED, DENSE = 2.4, 2.75  # animals a square metre
 RELIEF = 0.25  # of the way out of the flight zone a second, for each animal over that
 _PATCH = 12.6  # m2
 _WATCHED = 8  # nearest animals
@@ -45,6 +45,8 @@ class Pressure:
         #: The distance inside which the robot should not go, since they run from there.
         self.respect = closest + 0.3
         self.phase = "pressing"
+        #: Whether they are too tight to give way as they would wish to.
+        self.packed = False
         self._learned = self._gap = 0.0
         #: From 0 to 1: how far toward the edge of the flight zone a crush has sent the robot.
         self._room = 0.0
@@ -63,8 +65,9 @@ class Pressure:
         if self._adapt and running and provoked_at < flight_distance:
             wanted = min(RESPECT * provoked_at, 0.75 * flight_distance)
             self._learned += max(0.0, wanted - self._learned) * min(1.0, STARTLE * running * dt)
-        crush = _densest(animals.positions, gaps) - DENSE
-        self._room = clamp(self._room + RELIEF * crush * dt, 0.0, 1.0)
+        density = _densest(animals.positions, gaps)
+        self.packed = density > PACKED
+        self._room = clamp(self._room + RELIEF * (density - DENSE) * dt, 0.0, 1.0)
         self.respect = max(self._closest + 0.3, self._learned)
         self.respect += self._room * max(0.0, flight_distance - self.respect)
 

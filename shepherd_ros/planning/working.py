@@ -93,7 +93,7 @@ class Working:
         if not self._skills.one_target:
             target = self._targeting.averaged(situation, target)
         sample = Sample.of(situation.animals, target.row, complex(*position))
-        if self._skills.adapt and pressure.running < _STAMPEDE:
+        if self._skills.adapt and pressure.running < _STAMPEDE and not pressure.packed:
             self._learn(dt, sample, situation)
         pressure.update(dt, situation, temperament.flight_distance)
         self._lose_patience(dt, situation, target, known)
