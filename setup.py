@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 
 PACKAGE = "shepherd_ros"
 SHARE = f"share/{PACKAGE}"
-CONFIG_KINDS = ["scenarios", "robots", "breeds", "suites"]
+CONFIG_KINDS = ["scenarios", "robots", "breeds", "suites", "models"]
 
 setup(
     name=PACKAGE,
@@ -18,7 +18,7 @@ setup(
         *(f"{PACKAGE}.config.{kind}" for kind in CONFIG_KINDS),
     ],
     package_dir={f"{PACKAGE}.config.{kind}": f"config/{kind}" for kind in CONFIG_KINDS},
-    package_data={"": ["*.yaml", "*.geojson", "*.html", "py.typed"]},
+    package_data={"": ["*.yaml", "*.geojson", "*.onnx", "pages/*", "py.typed"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (SHARE, ["package.xml"]),
@@ -29,26 +29,35 @@ setup(
         "click>=8.0",
         "jinja2>=3.0",
         "matplotlib>=3.5",
+        "mcap>=1.6",
         "numba>=0.55",
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
         "pillow>=9.1",
         "pyproj>=3.3",
         "PyYAML>=5.4",
+        "rosbags>=0.11",
         "scipy>=1.8",
         "shapely>=1.8",
+        "zstandard>=0.17",
     ],
     extras_require={
         "ros": ["ros-rclpy", "ros-rmw-fastrtps-cpp", "ros-common-interfaces"],
         "cluster": ["distributed>=2023.1"],
+        "train": ["onnx>=1.14", "torch>=2.1"],
+        "fetch": ["huggingface_hub", "onnx>=1.14", "safetensors"],
         "dev": [
             "distributed>=2023.1",
+            "huggingface_hub",
             "hypothesis",
             "import-linter",
             "mypy",
+            "onnx>=1.14",
+            "playwright",
             "pytest",
             "pytest-xdist",
             "ruff",
+            "safetensors",
             "setuptools>=70.1",
             "types-PyYAML",
         ],

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ["OPENCV_LOG_LEVEL"], os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "OFF", "-8"
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["GZ_IP"] = "127.0.0.1"
 for name in (
@@ -66,3 +68,28 @@ def mission():
         return scenario.mission(scenario.robots[0])
 
     return of
+
+
+@pytest.fixture(scope="session")
+def posed():
+    """Merinos at these places, for the simulated sensors."""
+    import numpy as np
+
+    from shepherd_ros.core.loading import load_scenario
+    from shepherd_ros.sim.sensors import shapes
+
+    parts = shapes.animal_parts(load_scenario("demo").breed)
+    return lambda places: shapes.place(
+        parts, places, np.arange(len(places)) + 0.5, *np.ones((2, len(places)))
+    )
+
+
+@pytest.fixture(scope="session")
+def recorded(tmp_path_factory):
+    """The folder of a short recorded run, with the flock in view."""
+    from shepherd_ros.cli.main import main
+
+    out = tmp_path_factory.mktemp("recorded") / "run"
+    settings = "time_limit=12", "flock.count=8", "flock.starts=[{centre: [85, 55], radius: 5}]"
+    main(["sim", "--record", "--out", str(out), *(f"--set={setting}" for setting in settings)])
+    return out

@@ -1,62 +1,122 @@
-"""The page that `shepherd analyze` writes."""
+"""The pages that `shepherd analyze` and `shepherd compare` write."""
 
 import base64
-from collections.abc import Sequence
+import csv
+import math
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from shepherd_ros.analysis.metrics import Metrics, write_metrics
+from shepherd_ros.analysis import exports, plots
+from shepherd_ros.analysis.account import Account, activity
+from shepherd_ros.analysis.outcome import headline, outcome
+from shepherd_ros.analysis.subject import Moment
+from shepherd_ros.core.geometry import Array, centroid
+from shepherd_ros.perception.shape import convex_hull
 
-_INK = "#1f5a85"
+NAMES = (*exports.NAMES, "report.html", "metrics.png", "annotated.mp4")
+_MOST_DRAWN = 800  # animals
 
 
-def summarise(rows: Sequence[Metrics], animals: int) -> dict[str, Any]:
+def write_report(account: Account, folder: Path) -> dict[str, Any]:
+    """Gives the summary."""
+    subject, summary = account.subject, account.summary()
+    picture = None
+    if summary["animals"]:
+        plots.draw_plots({"": account.rows.items}, subject.units, folder / "metrics.png")
+        picture = base64.b64encode((folder / "metrics.png").read_bytes()).decode()
+    files = [name for name in NAMES if (folder / name).exists() and name != "report.html"]
+    _render("report.html", folder, run=_described(account), plots=picture, files=files)
+    return summary
+
+
+def write_comparison(accounts: dict[str, Account], folder: Path) -> list[dict[str, Any]]:
+    """Gives one row for each."""
+    runs: list[dict[str, Any]] = [
+        _described(account) | {"title": name} for name, account in accounts.items()
+    ]
+    series = {name: account.rows.items for name, account in accounts.items()}
+    plots.draw_plots(series, runs[0]["summary"]["units"], folder / "metrics.png")
+    picture = base64.b64encode((folder / "metrics.png").read_bytes()).decode()
+    _render("compare.html", folder, runs=runs, plots=picture)
+    rows = []
+    for run in runs:
+        summary = run["summary"]
+        plain = {key: value for key, value in summary.items() if not isinstance(value, dict | list)}
+        row = {"name": run["title"], "success": summary.get("result", {}).get("success"), **plain}
+        for key, measure in summary["welfare"].items():
+            row |= {key: measure["value"], f"{key}_in_view": measure["in_view"]}
+        rows.append(row)
+    with (folder / "compare.csv").open("w", newline="", encoding="utf-8", errors="replace") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(
+            {key: exports.as_text(value) for key, value in row.items()} for row in rows
+        )
+    return rows
+
+
+def _render(template: str, folder: Path, **values: Any) -> None:
+    loader = jinja2.PackageLoader("shepherd_ros.analysis", "pages")
+    page = jinja2.Environment(loader=loader, autoescape=True).get_template(template)
+    text = page.render(**values, left=plots.LEFT, right=plots.RIGHT, colours=plots.COLOURS)
+    (folder / "report.html").write_text(text, encoding="utf-8", errors="replace")
+
+
+def _described(account: Account) -> dict[str, Any]:
+    subject, summary, moments = account.subject, account.summary(), account.moments.items
+    start = moments[0].t if moments else 0.0
     return {
-        "frames": len(rows),
-        "animals": animals,
-        "duration_s": round(rows[-1].t - rows[0].t, 6),
-        "units": "m",
-        "hull_area_mean": round(float(np.mean([row.hull_area for row in rows])), 4),
-        "spread_mean": round(float(np.mean([row.spread for row in rows])), 4),
+        "title": subject.title,
+        "summary": summary,
+        "outcome": outcome(subject.result) if subject.result else None,
+        "headline": headline(summary),
+        "welfare": account.welfare(),
+        "spent": {
+            robot: sorted(spent.items(), key=lambda item: -item[1])
+            for robot, spent in account.spent.items()
+        },
+        "stops": account.stops,
+        "start": start,
+        "map": {
+            "units": subject.units,
+            "gate": subject.gate,
+            **_ground(account),
+            "frames": [_frame(moment, start) for moment in moments],
+        },
     }
 
 
-def write_report(
-    title: str, rows: Sequence[Metrics], summary: dict[str, Any], notes: list[str], folder: Path
-) -> None:
-    write_metrics(rows, folder / "metrics.csv")
-    _plots(rows).savefig(folder / "metrics.png", dpi=110)
-    plots = base64.b64encode((folder / "metrics.png").read_bytes()).decode()
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("shepherd_ros.analysis", "."), autoescape=True
-    )
-    page = pages.get_template("report.html").render(
-        title=title, plots=plots, notes=notes, **summary
-    )
-    (folder / "report.html").write_text(page, encoding="utf-8", errors="replace")
+def _ground(account: Account) -> dict[str, Any]:
+    if not (scenario := account.subject.scenario):
+        return {"areas": [], "walls": []}
+    areas = [("field", scenario.paddock.boundary), ("home", scenario.home_outline)]
+    areas += [("obstacle", obstacle.outline) for obstacle in scenario.paddock.obstacles]
+    walls = scenario.site.solid.table[:, :4]
+    return {
+        "areas": [(name, _flat(np.array(outline))) for name, outline in areas],
+        "walls": _flat(walls),
+    }
 
 
-def _plots(rows: Sequence[Metrics]) -> Figure:
-    t, _, area, vertices, x, y, spread = np.array(rows).T
-    figure = Figure(figsize=(10, 6.5), constrained_layout=True)
-    panels = figure.subplots(2, 2).ravel()
-    series = {"Hull area (m²)": area, "Hull vertices": vertices, "Spread (m)": spread}
-    for panel, (label, values) in zip(panels, series.items(), strict=False):
-        panel.plot(t - t[0], values, color=_INK, marker="o" if len(t) == 1 else "")
-        panel.set(title=label, xlabel="Time from the first frame (s)", ylim=(0, None))
-    panels[1].yaxis.set_major_locator(MaxNLocator(integer=True))
-    path = panels[3]
-    path.plot(x, y, color=_INK)
-    path.plot(x[0], y[0], "o", color=_INK, markerfacecolor="white", label="start")
-    path.plot(x[-1], y[-1], "o", color=_INK, label="end")
-    path.set(title="Centroid", xlabel="x (m)", ylabel="y (m)")
-    path.set_aspect("equal", adjustable="datalim")
-    path.legend(frameon=False)
-    for panel in panels:
-        panel.grid(alpha=0.3)
-    return figure
+def _frame(moment: Moment, start: float) -> dict[str, Any]:
+    positions, step = moment.positions, math.ceil((1 + len(moment.ids)) / _MOST_DRAWN)
+    seen = np.ones(len(positions), bool) if moment.seen is None else moment.seen
+    return {
+        "t": round(moment.t - start, 2),
+        "count": [int(seen.sum()), len(seen)],
+        "seen": _flat(positions[seen][::step]),
+        "remembered": _flat(positions[~seen][::step]),
+        "hull": _flat(convex_hull(positions)[0]) if len(positions) else [],
+        "centroid": _flat(centroid(positions)) if len(positions) else [],
+        "workers": {
+            name: [round(worker.x, 2), round(worker.y, 2), worker.doing, activity(worker.doing)]
+            for name, worker in moment.workers.items()
+        },
+    }
+
+
+def _flat(points: Array) -> list[float]:
+    return list(points.round(2).ravel().tolist())

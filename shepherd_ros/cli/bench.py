@@ -1,3 +1,4 @@
+import importlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,14 +7,14 @@ from typing import Any
 import click
 
 from shepherd_ros.analysis.folders import claim_folder, unused_name
-from shepherd_ros.cli.options import json_option, out_options
+from shepherd_ros.cli.options import json_option, out_options, require_extra
 from shepherd_ros.core.errors import InputError, choose
 from shepherd_ros.core.world import MODELS
 from shepherd_ros.studies.rows import Row
 from shepherd_ros.studies.sweep import Sweep
 
 _SWEEPS = ("tactics", "tasks", "ablation", "penning", "standoffs")
-_ON_THIS_COMPUTER = ("speed", "gazebo", "gazebo-cost")
+_ON_THIS_COMPUTER = ("speed", "perception", "analysis", "gazebo", "gazebo-cost")
 
 
 @click.command()
@@ -28,7 +29,8 @@ _ON_THIS_COMPUTER = ("speed", "gazebo", "gazebo-cost")
 def bench(suite: str, cluster: str | None, as_json: bool, **choices: Any) -> int:
     """Measure a SUITE against its targets.
 
-    The suites are tactics, tasks, ablation, penning, standoffs, speed, gazebo and gazebo-cost.
+    The suites are tactics, tasks, ablation, penning, standoffs, speed, perception, analysis,
+    gazebo and gazebo-cost.
     """
     suite = choose(suite, _SWEEPS + _ON_THIS_COMPUTER, "suite")
     if cluster and suite in _ON_THIS_COMPUTER:
@@ -56,11 +58,11 @@ def _shown(rows: Iterable[Row], as_json: bool) -> list[dict[str, Any]]:
 
 
 def _measure(suite: str, sweep: Sweep) -> Iterable[Row]:
-    from shepherd_ros.studies import ablation, gazebo, gazebo_cost, penning, speed, tasks
-
-    sweeps = {"tasks": tasks.measure, "ablation": ablation.measure, "penning": penning.measure}
-    local = {"speed": speed.measure, "gazebo": gazebo.measure, "gazebo-cost": gazebo_cost.measure}
-    return sweeps[suite](sweep) if suite in sweeps else local[suite]()
+    if suite == "perception":
+        require_extra("fetch", "onnx")
+    module = importlib.import_module(f"shepherd_ros.studies.{suite.replace('-', '_')}")
+    rows: Iterable[Row] = module.measure(sweep) if suite in _SWEEPS else module.measure()
+    return rows
 
 
 def _standoffs(sweep: Sweep, as_json: bool) -> dict[str, list[dict[str, Any]]]:

@@ -21,24 +21,24 @@ from shepherd_ros.nodes import graph, supervisor
 @click.option(
     "--speed", default=0.0, help="At most this many times real time (in Gazebo, 1 by default)."
 )
-def launch(as_json: bool, backend: str, speed: float, **options: Any) -> int:
+def launch(as_json: bool, backend: str, speed: float, record: bool, **options: Any) -> int:
     """Run SCENARIO as a ROS 2 graph.
 
     SCENARIO is a YAML file or the name of a shipped one; the default is demo.
     """
     if not 0 <= speed < math.inf:
         raise InputError(f"--speed: expected a number from 0 up, not {speed}")
-    scenario, out = prepare_run(**options)
+    scenario, out = prepare_run(record, **options)
     if not find_spec("rclpy"):
         if backend == "gazebo":
             raise InputError(
                 "--backend gazebo needs rclpy: source ROS 2, or install the `ros` extra"
             )
         click.echo("No rclpy here, so this runs in lockstep and not as a ROS 2 graph.", err=True)
-        return conclude(run_in_lockstep(scenario, out) | {"driver": "lockstep"}, as_json)
+        return conclude(run_in_lockstep(scenario, out, record) | {"driver": "lockstep"}, as_json)
 
     with tempfile.TemporaryDirectory(prefix="shepherd-") as folder:
-        described = graph.describe(scenario, Path(folder), out, speed, backend)
+        described = graph.describe(scenario, Path(folder), out, speed, backend, record)
         click.echo(described.how_to_listen, err=True)
         ending = supervisor.run(described)
         result = json.loads(described.result.read_text()) if described.result.exists() else {}

@@ -9,7 +9,18 @@ import click
 
 from shepherd_ros.core.errors import InputError, suggest
 
-COMMANDS = ("sim", "launch", "check", "analyze", "bench")
+COMMANDS = (
+    "sim",
+    "launch",
+    "check",
+    "detect",
+    "analyze",
+    "replay",
+    "compare",
+    "bench",
+    "train",
+    "fetch",
+)
 INTERRUPTED = 130
 
 
@@ -37,6 +48,9 @@ def main(arguments: list[str] | None = None) -> int:
     # The arrays are small: a pool of threads would cost more than it gave.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    # What OpenCV and its video library would print, we say ourselves in one line.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     try:
         return int(shepherd.main(arguments or ["--help"], "shepherd", standalone_mode=False) or 0)
     except click.Abort:

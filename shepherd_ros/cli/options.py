@@ -2,20 +2,49 @@
 
 import json
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+import cv2
 
 from shepherd_ros.analysis.folders import claim_folder
+from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.loading import load_scenario
 from shepherd_ros.core.scenario import Scenario
+from shepherd_ros.perception.networks.catalogue import finder_for
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object on standard output."
 )
+
+
+set_option = click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Change one key of the scenario, such as flock.count=50.",
+)
+detector_option = click.option(
+    "--detector",
+    default="aerial",
+    metavar="NAME",
+    help="aerial (ours, the default), coco, or FILE.onnx[#CLASS=KIND,...].",
+)
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    if lacking := [module for module in modules if not find_spec(module)]:
+        raise InputError(f"this needs {lacking[0]}: pip install 'shepherd_ros[{extra}]'")
+
+
+def use_all_cores() -> None:
+    """Unlike the rest of our work, a network is worth OpenCV's threads."""
+    cv2.setNumThreads(cv2.getNumberOfCPUs())
 
 
 def out_options(command: Command) -> Command:
@@ -28,13 +57,8 @@ def run_options(command: Command) -> Command:
     for option in (
         json_option,
         out_options,
-        click.option(
-            "--set",
-            "settings",
-            multiple=True,
-            metavar="KEY=VALUE",
-            help="Change one key of the scenario, such as flock.count=50.",
-        ),
+        click.option("--record", is_flag=True, help="Write a rosbag of the run into --out."),
+        set_option,
         click.option(
             "--tactic", metavar="NAME", help="auto, strombom, fat, li, field, or your own."
         ),
@@ -49,6 +73,7 @@ def run_options(command: Command) -> Command:
 
 
 def prepare_run(
+    record: bool,
     scenario: str,
     seed: int | None,
     paddock: str | None,
@@ -57,9 +82,13 @@ def prepare_run(
     out: Path | None,
     overwrite: bool,
 ) -> tuple[Scenario, Path | None]:
+    if record and not out:
+        raise InputError("--record: give --out as well, a folder for the bag")
     named = {"seed": seed, "tactic": tactic}
     changes = [*settings, *(f"{key}={value}" for key, value in named.items() if value is not None)]
     loaded = load_scenario(scenario, changes, paddock)
+    for robot in loaded.robots:
+        finder_for(loaded.mission(robot))  # so that a wrong model is refused before anything starts
     return loaded, out and claim_folder(out, overwrite)
 
 

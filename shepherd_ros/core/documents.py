@@ -102,8 +102,10 @@ def load(kind: type[T], path: Path) -> T:
         return schema.build(kind, read_yaml(path))
 
 
+def as_yaml(value: Any) -> str:
+    document = schema.dump(value)
+    return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+
 def save(value: Any, path: Path) -> None:
-    text = yaml.safe_dump(
-        schema.dump(value), sort_keys=False, default_flow_style=None, allow_unicode=True
-    )
-    path.write_text(text, encoding="utf-8")
+    path.write_text(as_yaml(value), encoding="utf-8")

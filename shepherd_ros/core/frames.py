@@ -26,6 +26,15 @@ def rotation(yaw: float, pitch: float = 0.0, roll: float = 0.0) -> Array:
     )
 
 
+def angles(turn: Array) -> tuple[float, float, float]:
+    """The yaw, pitch and roll of a rotation. Looking straight down, all of the turn is yaw."""
+    level = math.hypot(turn[0, 0], turn[1, 0])
+    pitch = math.atan2(-turn[2, 0], level)
+    if level < 1e-6:
+        return math.atan2(-turn[0, 1], turn[1, 1]), pitch, 0.0
+    return math.atan2(turn[1, 0], turn[0, 0]), pitch, math.atan2(turn[2, 1], turn[2, 2])
+
+
 def sensor_frame(pose: Pose, mount: tuple[float, float, float]) -> tuple[Array, Array]:
     """A level-mounted sensor's position, and the rotation from its frame to the map's."""
     body = rotation(pose.yaw, pose.pitch, pose.roll)

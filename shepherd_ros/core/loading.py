@@ -1,5 +1,6 @@
 """From what a user typed to a complete, checked scenario."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +16,7 @@ from shepherd_ros.core.profile import Profile
 from shepherd_ros.core.scenario import Scenario
 from shepherd_ros.core.world import Breed
 
-_FILE_SUFFIXES = (*documents.YAML_SUFFIXES, *READERS)
+_FILE_SUFFIXES = (*documents.YAML_SUFFIXES, *READERS, ".onnx")
 
 
 def load_scenario(
@@ -28,8 +29,7 @@ def load_scenario(
         document = documents.read_yaml(path)
         if not isinstance(document, dict):
             raise InputError("a scenario is a YAML file of keys, such as paddock, pen and flock")
-        for setting in settings:
-            document = _with_setting(document, setting)
+        document = _with_settings(document, settings)
         if "farm" in document:
             if farm_paddock or "paddock" in document:
                 raise InputError("farm: it takes the place of a paddock, so give only one of them")
@@ -43,13 +43,25 @@ def load_scenario(
         return placement.complete(scenario, move_misfits=farm_paddock is not None)
 
 
+def changed_scenario(resolved: dict[str, Any], settings: Sequence[str]) -> Scenario:
+    """From a scenario that is complete already, such as a recorded one."""
+    return _with_files_inlined(schema.build(Scenario, _with_settings(resolved, settings)), Path())
+
+
+def _with_settings(document: dict[str, Any], settings: Sequence[str]) -> dict[str, Any]:
+    return functools.reduce(_with_setting, settings, document)
+
+
 def _with_setting(document: dict[str, Any], setting: str) -> dict[str, Any]:
     key, equals, text = setting.partition("=")
     with blaming(f"--set {key[:60]}"):
         if not equals or not key.strip():
             raise InputError("expected KEY=VALUE, such as flock.count=50")
         value = documents.parse_yaml(text)
-        if isinstance(value, str) and Path(value).suffix.lower() in _FILE_SUFFIXES:
+        if (
+            isinstance(value, str)
+            and Path(value.partition("#")[0]).suffix.lower() in _FILE_SUFFIXES
+        ):
             value = str(Path(value).expanduser().resolve())  # typed here, so relative to here
         return _replaced(document, [schema.canonical_key(part) for part in key.split(".")], value)
 
@@ -88,4 +100,9 @@ def _with_files_inlined(scenario: Scenario, folder: Path) -> Scenario:
             robots.append(replace(robot, profile=resolve(robot.profile, Profile, "robots")))
         with blaming(f"robots.{index}"):
             _ = robots[-1].model  # checks the height against the profile
-    return replace(scenario, flock=flock, robots=tuple(robots))
+    detector = scenario.detector.strip()
+    is_file = documents.is_path(detector)
+    detector = (
+        str((folder / Path(detector).expanduser()).absolute()) if is_file else detector.lower()
+    )
+    return replace(scenario, flock=flock, robots=tuple(robots), detector=detector)

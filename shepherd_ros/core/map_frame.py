@@ -4,7 +4,7 @@ import numpy as np
 from pyproj import Proj
 
 from shepherd_ros.core.geometry import Array
-from shepherd_ros.core.paddock import Origin
+from shepherd_ros.core.paddock import Origin, Paddock
 
 
 class MapFrame:
@@ -12,6 +12,11 @@ class MapFrame:
         self._projection = Proj(
             proj="aeqd", lat_0=origin.latitude, lon_0=origin.longitude, datum="WGS84"
         )
+
+    @staticmethod
+    def of(paddock: Paddock) -> "MapFrame":
+        """A paddock that is nowhere in particular is put at 0° N, 0° E."""
+        return MapFrame(paddock.origin or Origin(latitude=0.0, longitude=0.0))
 
     def to_map(self, longitude_latitude: Array) -> Array:
         return np.column_stack(self._projection(*longitude_latitude.T.tolist()))

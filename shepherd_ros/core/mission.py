@@ -11,6 +11,7 @@ from shepherd_ros.core.profile import Profile
 from shepherd_ros.core.schema import Length, Named, Range
 from shepherd_ros.core.tasks import Orders
 
+BY_COLOUR = "opencv"
 Species = Literal["sheep", "cattle"]
 TACTICS = Named(("auto", "strombom", "fat", "li", "field"), plugins.TACTICS)
 TacticName = Annotated[str, TACTICS]
@@ -56,6 +57,8 @@ class Mission(Orders):
     role: Role = "herd"
     #: Whether it shares what it sees with its teammates.
     link: bool = False
+    #: `auto` is `aerial` on a robot that flies, and `coco` on one that walks.
+    detector: str = "auto"
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,5 +1,6 @@
 """A scenario file: the mission, the team and the simulated world together."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +10,8 @@ import numpy as np
 
 from shepherd_ros.core import documents
 from shepherd_ros.core.errors import InputError, suggest
-from shepherd_ros.core.mission import Mission, Role, Safety, TacticName
+from shepherd_ros.core.geometry import Array, directions
+from shepherd_ros.core.mission import BY_COLOUR, Mission, Role, Safety, TacticName
 from shepherd_ros.core.paddock import Paddock, Site
 from shepherd_ros.core.profile import Profile
 from shepherd_ros.core.schema import Angle, Length, Point, Range
@@ -64,6 +66,7 @@ class Scenario(Orders):
     time_limit: Annotated[float, Range(0.1, 86_400, "s")] = 900.0
     tactic: TacticName = "auto"
     sensors: Literal["rendered", "positions"] = "rendered"
+    detector: str = BY_COLOUR
     paddock: Paddock
     #: For how long the task must stay done.
     hold_for: Annotated[float, Range(0, 86_400, "s")] = 3.0
@@ -113,6 +116,14 @@ class Scenario(Orders):
             return x, y
         return task.centre
 
+    @property
+    def home_outline(self) -> Array:
+        if self.goal:
+            return directions(np.linspace(0, math.tau, 48)) * self.goal.radius + self.goal.centre
+        if self.move:
+            return np.array(self.move.into)
+        return self.pen.outline if self.pen else np.tile(self.home, (3, 1))
+
     @cached_property
     def site(self) -> Site:
         return self.paddock.site(self.pen)
@@ -143,4 +154,5 @@ class Scenario(Orders):
             profile=robot.model,
             role=robot.role,
             link=self.link,
+            detector=self.detector,
         )

@@ -61,6 +61,17 @@ class Image:
     t: float
     bgr: Array
     lens: Lens
+    #: Whether it is grey, with the animals brighter than the ground.
+    thermal: bool = False
+
+
+@dataclass(frozen=True)
+class Depth:
+    """Metres along the optical axis, and NaN where nothing was measured."""
+
+    t: float
+    metres: Array
+    lens: Lens
 
 
 @dataclass(frozen=True)
@@ -112,7 +123,7 @@ class Detections:
     headings: Array | None = None
 
 
-Reading = Image | Scan | Cloud | Detections
+Reading = Image | Depth | Scan | Cloud | Detections
 
 
 @dataclass(frozen=True)

@@ -35,8 +35,19 @@ def encode_detections(detections: Detections) -> Fields:
 
 
 def encode_tracks(t: float, tracks: Tracks) -> Fields:
-    table = _rows(tracks.positions, *tracks.velocities.T, tracks.ids).astype(np.float32)
-    return point_cloud(header(t), ("x", "y", "z", "vx", "vy", "id"), table)
+    table = _rows(tracks.positions, *tracks.velocities.T, tracks.ids, tracks.unseen).astype(
+        np.float32
+    )
+    return point_cloud(header(t), ("x", "y", "z", "vx", "vy", "id", "unseen"), table)
+
+
+def decode_tracks(message: Any) -> Tracks:
+    records = cloud_records(message, ("x", "y", "vx", "vy", "id"))
+    records = records[np.isfinite(records["x"] + records["y"] + records["id"])]
+    nothing = np.zeros(len(records))
+    unseen = records["unseen"] if "unseen" in (records.dtype.names or ()) else nothing
+    motion = _pairs(records), _pairs(records, "vx", "vy"), nothing + np.nan
+    return Tracks(*motion, records["id"].astype(int), unseen.astype(float))
 
 
 def encode_hull(t: float, hull: Array) -> Fields:

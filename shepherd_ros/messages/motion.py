@@ -1,14 +1,25 @@
 """Odometry, plans, commands and transforms."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from shepherd_ros.core.frames import rotation
+from shepherd_ros.core.geometry import Array
+from shepherd_ros.core.map_frame import MapFrame
 from shepherd_ros.core.profile import Profile
 from shepherd_ros.core.values import Command, Plan, Pose, all_finite
-from shepherd_ros.messages.common import Fields, header, quaternion, time_of, vector, yaw_pitch_roll
+from shepherd_ros.messages.common import (
+    MAP,
+    Fields,
+    header,
+    quaternion,
+    time_of,
+    vector,
+    yaw_pitch_roll,
+)
 
 
 def base_frame(robot: str) -> str:
@@ -44,9 +55,8 @@ def decode_odometry(message: Any) -> Pose:
     return Pose(time_of(message), place.x, place.y, place.z, *attitude, vx, vy, twist.angular.z)
 
 
-def encode_fix(
-    t: float, robot: str, latitude: float, longitude: float, altitude: float, error: float
-) -> Fields:
+def encode_fix(t: float, robot: str, place: Array, frame: MapFrame, error: float) -> Fields:
+    (longitude, latitude), altitude = frame.to_geographic(place[None, :2])[0], place[2]
     return {
         "header": header(t, base_frame(robot)),
         "status": {"status": 2, "service": 1},  # GPS, corrected from the ground
@@ -91,20 +101,27 @@ def decode_plan(velocity: Any, focus: Any | None) -> Plan:
 
 def encode_transforms(pose: Pose, robot: str, profile: Profile) -> Fields:
     """A TFMessage that places the robot in the map, and its sensors on it."""
-    base = base_frame(robot)
-    links = [("map", base, pose[1:4], quaternion(pose.yaw, pose.pitch, pose.roll))]
+    return {"transforms": [encode_place(pose, robot), *encode_mounts(pose.t, robot, profile)]}
+
+
+def encode_place(pose: Pose, robot: str) -> Fields:
+    turn = quaternion(pose.yaw, pose.pitch, pose.roll)
+    return _link(pose.t, MAP, base_frame(robot), pose[1:4], turn)
+
+
+def encode_mounts(t: float, robot: str, profile: Profile) -> list[Fields]:
+    base, links = base_frame(robot), []
     if profile.lidar:
-        links.append((base, lidar_frame_id(robot), profile.lidar.mount, quaternion(0.0)))
+        links.append(_link(t, base, lidar_frame_id(robot), profile.lidar.mount, quaternion(0.0)))
     if profile.camera:
         optical = quaternion(-math.pi / 2, 0.0, -math.pi / 2 - profile.camera.tilt)
-        links.append((base, camera_frame_id(robot), profile.camera.mount, optical))
+        links.append(_link(t, base, camera_frame_id(robot), profile.camera.mount, optical))
+    return links
+
+
+def _link(t: float, parent: str, child: str, offset: Sequence[float], turn: Fields) -> Fields:
     return {
-        "transforms": [
-            {
-                "header": header(pose.t, parent),
-                "child_frame_id": child,
-                "transform": {"translation": vector(*offset), "rotation": turn},
-            }
-            for parent, child, offset, turn in links
-        ]
+        "header": header(t, parent),
+        "child_frame_id": child,
+        "transform": {"translation": vector(*offset), "rotation": turn},
     }

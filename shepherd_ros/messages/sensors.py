@@ -6,16 +6,27 @@ import cv2
 import numpy as np
 
 from shepherd_ros.core.errors import InputError
-from shepherd_ros.core.values import Cloud, Image, Lens, Scan
+from shepherd_ros.core.geometry import Array
+from shepherd_ros.core.values import Cloud, Depth, Image, Lens, Scan
 from shepherd_ros.messages.common import Fields, cloud_records, header, point_cloud, time_of
+from shepherd_ros.perception.thermal import as_picture
 
 _JPEG_QUALITY = 92
+#: The type of one sample, how many a pixel has, and what makes them BGR.
 _ENCODINGS = {
-    "bgr8": (3, None),
-    "rgb8": (3, cv2.COLOR_RGB2BGR),
-    "bgra8": (4, cv2.COLOR_BGRA2BGR),
-    "rgba8": (4, cv2.COLOR_RGBA2BGR),
+    "bgr8": ("u1", 3, None),
+    "8uc3": ("u1", 3, None),
+    "rgb8": ("u1", 3, cv2.COLOR_RGB2BGR),
+    "bgra8": ("u1", 4, cv2.COLOR_BGRA2BGR),
+    "rgba8": ("u1", 4, cv2.COLOR_RGBA2BGR),
+    "mono8": ("u1", 1, None),
+    "8uc1": ("u1", 1, None),
+    "mono16": ("u2", 1, None),
+    "16uc1": ("u2", 1, None),
+    "32fc1": ("f4", 1, None),
 }
+_METRES = {"16uc1": 0.001, "32fc1": 1.0}  # in one count of a depth image
+_DEPTH_HEADER = 12  # bytes before the PNG of a compressedDepth image
 
 
 def encode_lens(t: float, frame: str, lens: Lens) -> Fields:
@@ -32,7 +43,9 @@ def encode_lens(t: float, frame: str, lens: Lens) -> Fields:
 
 
 def decode_lens(message: Any) -> Lens:
-    matrix, distortion = np.array(message.k, dtype=float).reshape(3, 3), tuple(message.d)
+    ros1 = hasattr(message, "K")
+    k, d = (message.K, message.D) if ros1 else (message.k, message.d)
+    matrix, distortion = np.array(k, dtype=float).reshape(3, 3), tuple(d)
     if not (np.isfinite([*matrix.flat, *distortion]).all() and np.diag(matrix).min() > 0):
         raise InputError("camera_info holds no calibration")
     pinhole = message.distortion_model in ("plumb_bob", "rational_polynomial")
@@ -59,28 +72,58 @@ def encode_compressed_image(image: Image, frame: str) -> Fields:
     return {"header": header(image.t, frame), "format": "jpeg", "data": jpeg.tobytes()}
 
 
-def decode_image(message: Any, lens: Lens) -> Image:
-    """From an Image or a CompressedImage."""
-    data = np.frombuffer(message.data, np.uint8)
-    if hasattr(message, "format"):
-        bgr = cv2.imdecode(data, cv2.IMREAD_COLOR) if len(data) else None
-        if bgr is None:
-            raise InputError("the compressed image cannot be decoded")
-    else:
-        if message.encoding not in _ENCODINGS:
-            raise InputError(f"the image is {message.encoding!r}, not {', '.join(_ENCODINGS)}")
-        channels, conversion = _ENCODINGS[message.encoding]
-        row = message.width * channels
-        if not 0 < row <= message.step or not 0 < len(data) == message.step * message.height:
-            raise InputError("the image's data does not fit its stated size")
-        bgr = data.reshape(message.height, -1)[:, :row].reshape(message.height, -1, channels)
-        bgr = bgr if conversion is None else cv2.cvtColor(bgr, conversion)
-    if bgr.shape[:2] != (lens.height, lens.width):
+def decode_image(message: Any, lens: Lens | None) -> Image | Depth:
+    """From an Image or a CompressedImage. With no `lens`, its own is only a stand-in."""
+    pixels, encoding = _unpacked(message) if hasattr(message, "format") else _unpadded(message)
+    height, width = pixels.shape[:2]
+    lens = lens or Lens(width, height, np.eye(3))
+    if (height, width) != (lens.height, lens.width):
         raise InputError(
-            f"the image is {bgr.shape[1]}x{bgr.shape[0]}, "
-            f"but camera_info is for {lens.width}x{lens.height}"
+            f"the image is {width}x{height}, but camera_info is for {lens.width}x{lens.height}"
         )
-    return Image(time_of(message), bgr, lens)
+    if encoding in _METRES:
+        measured = np.isfinite(pixels) & (pixels > 0)
+        if not measured.any():
+            raise InputError("the depth image holds no measurement")
+        metres = np.where(measured, pixels * _METRES[encoding], np.nan).astype(np.float32)
+        return Depth(time_of(message), metres, lens)
+    if pixels.ndim == 2:
+        return Image(time_of(message), as_picture(pixels), lens, thermal=True)
+    return Image(time_of(message), pixels, lens)
+
+
+def _unpadded(message: Any) -> tuple[Array, str]:
+    if (encoding := message.encoding.lower()) not in _ENCODINGS:
+        raise InputError(f"the image is {message.encoding!r}, not {', '.join(_ENCODINGS)}")
+    sample, channels, conversion = _ENCODINGS[encoding]
+    data, kind = (
+        np.frombuffer(message.data, np.uint8),
+        np.dtype("<>"[bool(message.is_bigendian)] + sample),
+    )
+    row = message.width * channels * kind.itemsize
+    if not 0 < row <= message.step or not 0 < len(data) == message.step * message.height:
+        raise InputError("the image's data does not fit its stated size")
+    pixels = np.ascontiguousarray(data.reshape(message.height, -1)[:, :row]).view(kind)
+    pixels = pixels.reshape(message.height, -1, channels) if channels > 1 else pixels
+    return pixels if conversion is None else cv2.cvtColor(pixels, conversion), encoding
+
+
+def _unpacked(message: Any) -> tuple[Array, str]:
+    """The format is as image_transport writes it: `16UC1; compressedDepth png`, say."""
+    data, words = np.frombuffer(message.data, np.uint8), message.format.lower()
+    encoding, has_header = words.partition(";")[0].strip(), "compresseddepth" in words
+    if "rvl" in words:
+        raise InputError("RVL depth images cannot be read; have the driver send PNG")
+    packed = data[_DEPTH_HEADER * has_header :]
+    how = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
+    if not len(packed) or (pixels := cv2.imdecode(packed, how)) is None:
+        raise InputError("the compressed image cannot be decoded")
+    if pixels.ndim == 3:
+        return pixels if pixels.dtype == np.uint8 else (pixels >> 8).astype(np.uint8), "bgr8"
+    if has_header and encoding == "32fc1":  # sent as inverse depth, with its two constants first
+        gain, offset = data[4:_DEPTH_HEADER].view("<f4")
+        return np.where(pixels > 0, gain / (pixels - offset + 1e-9), 0), encoding
+    return pixels, encoding
 
 
 def encode_scan(scan: Scan, frame: str, reach: float) -> Fields:

@@ -16,6 +16,8 @@ ROLES = {
     "world": "WorldNode",
     "gazebo_world": "GazeboWorldNode",
     "gazebo": "GazeboNode",
+    "recorder": "RecorderNode",
+    "player": "PlayerNode",
 }
 
 

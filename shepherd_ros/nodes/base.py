@@ -20,8 +20,9 @@ from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.mission import Mission
 from shepherd_ros.core.terrain import above_ground
 from shepherd_ros.core.values import Pose
-from shepherd_ros.messages.common import Fields, header
+from shepherd_ros.messages.common import Fields
 from shepherd_ros.messages.motion import decode_odometry
+from shepherd_ros.messages.status import encode_status
 
 # Best effort hears every publisher, and a short queue keeps a slow node from working on old data.
 SENSOR_QOS = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -32,8 +33,9 @@ _REPORT_PERIOD = 1.0  # s
 
 
 @functools.cache
-def _element_type(declared: str) -> Any:
-    package, name = declared.removeprefix("sequence<").removesuffix(">").split("/")
+def message_class(kind: str) -> Any:
+    """From `package/msg/Name`, or as a message declares its fields."""
+    package, *_, name = kind.removeprefix("sequence<").removesuffix(">").split("/")
     return getattr(importlib.import_module(f"{package}.msg"), name)
 
 
@@ -42,7 +44,7 @@ def fill(message: Any, fields: Fields) -> Any:
         if isinstance(value, dict):
             fill(getattr(message, name), value)
         elif isinstance(value, list) and value and isinstance(value[0], dict):
-            element = _element_type(message.get_fields_and_field_types()[name])
+            element = message_class(message.get_fields_and_field_types()[name])
             setattr(message, name, [fill(element(), item) for item in value])
         elif name == "data" and isinstance(value, bytes):
             message.data = array.array("B", value)  # the one form that is not checked byte by byte
@@ -115,11 +117,6 @@ class StageNode(ShepherdNode):
         if level == self._reported_level and 0 <= now - self._reported_at < _REPORT_PERIOD:
             return
         self._reported_at, self._reported_level = now, level
-        status = {
-            "level": level,
-            "name": f"{self.robot}/{self.get_name()}",
-            "message": text,
-            "hardware_id": self.robot,
-            "values": [{"key": key, "value": str(value)} for key, value in values().items()],
-        }
-        self._diagnostics.send({"header": header(now, ""), "status": [status]})
+        self._diagnostics.send(
+            encode_status(now, self.robot, self.get_name(), level, text, values())
+        )

@@ -15,7 +15,8 @@ from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.values import Command, Scene
 from shepherd_ros.messages import motion
 from shepherd_ros.messages.flock import decode_scene
-from shepherd_ros.nodes.base import ERROR, LATEST, OK, WARN, Outlet, StageNode
+from shepherd_ros.messages.status import gate_level
+from shepherd_ros.nodes.base import LATEST, Outlet, StageNode
 
 _LAST_STOPS = 3
 
@@ -69,8 +70,7 @@ class GateNode(StageNode):
         command, reason = self._gate.step(self.now, self._wanted, self.pose, self._scene)
         if self._gate.enabled:
             self._commands.send(motion.encode_twist(command))
-        level = ERROR if reason.startswith("stopped") else WARN if reason else OK
-        self.report(level, reason or "clear")
+        self.report(bytes([gate_level(reason)]), reason or "clear")
         return reason
 
     def close(self) -> None:

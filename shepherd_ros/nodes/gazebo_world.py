@@ -16,7 +16,6 @@ from sensor_msgs.msg import NavSatFix, PointCloud2
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.geometry import Array, wrap
 from shepherd_ros.core.map_frame import MapFrame
-from shepherd_ros.core.paddock import Origin
 from shepherd_ros.core.scenario import Robot
 from shepherd_ros.core.terrain import above_ground
 from shepherd_ros.core.values import Pose, Scene
@@ -49,7 +48,7 @@ class _Driver:
         self._node = node
         self._name, self._terrain, self._rng = name, paddock.terrain, rng
         self._base = Base(robot.model, paddock.terrain)
-        self._frame = MapFrame(paddock.origin or Origin(latitude=0.0, longitude=0.0))
+        self._frame = MapFrame.of(paddock)
         self._fixed_at = -math.inf
         #: The truth, with z above the ground.
         self.poses: deque[Pose] = deque(maxlen=60)
@@ -83,10 +82,7 @@ class _Driver:
         if pose.t - self._fixed_at >= _FIX_PERIOD - 1e-6 and self._fixes.listeners:
             self._fixed_at = pose.t
             place = self._rng.normal(pose[1:4], _FIX_NOISE)
-            longitude, latitude = self._frame.to_geographic(place[None, :2])[0]
-            self._fixes.send(
-                motion.encode_fix(pose.t, self._name, latitude, longitude, place[2], _FIX_NOISE)
-            )
+            self._fixes.send(motion.encode_fix(pose.t, self._name, place, self._frame, _FIX_NOISE))
 
     def pose_at(self, t: float) -> Pose:
         return min(self.poses, key=lambda pose: abs(pose.t - t)).at(t)
@@ -126,7 +122,7 @@ class GazeboWorldNode(SimulationNode):
         for robot, driver in zip(self.scenario.robots, self._drivers, strict=True):
             if not (driver.poses and driver.scene):
                 if (waited > _SENSOR_PATIENCE).all():
-                    problem = self.said.get(f"{robot.name}/perception") or "no odometry"
+                    problem = self.doings.said.get(f"{robot.name}/perception") or "no odometry"
                     raise InputError(
                         f"a sensor of {robot.name} never published in Gazebo: {problem}"
                     )

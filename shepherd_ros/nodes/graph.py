@@ -1,5 +1,6 @@
 """The one description of the graph, which `shepherd launch` and the launch files both start."""
 
+import functools
 import os
 import random
 import socket
@@ -77,17 +78,15 @@ class Graph:
 
 
 def describe(
-    scenario: Scenario, folder: Path, out: Path | None, speed: float, backend: str = "builtin"
+    scenario: Scenario,
+    folder: Path,
+    out: Path | None,
+    speed: float,
+    backend: str = "builtin",
+    record: bool = False,
 ) -> Graph:
-    """Writes each node's files into `folder`. A robot's nodes get its mission, and no more."""
-
-    def node(role: str, namespace: str, **parameters: Any) -> NodeSpec:
-        path = folder / f"{namespace}.{role}.yaml"
-        text = yaml.safe_dump({"/**": {"ros__parameters": parameters}}, allow_unicode=True)
-        path.write_text(text, encoding="utf-8")
-        sends_images = role in ("world", "gazebo")
-        return NodeSpec(role, namespace, path, _roomy_transport(folder) if sends_images else {})
-
+    """Writes each node's files into `folder`."""
+    node = functools.partial(_node, folder)
     resolved, result = folder / "scenario.yaml", folder / "result.json"
     where = {
         "scenario": str(resolved),
@@ -103,8 +102,36 @@ def describe(
         ]
     else:
         scenario = scenario.flattened()
-        nodes = [node("world", "", speed=float(speed), **where)]
+        nodes = [node("world", "", speed=float(speed), recorded=record, **where)]
     documents.save(scenario, resolved)
+    if record and out:
+        files = {
+            "scenario": str(resolved),
+            "result": str(result),
+            "bag": str(out.resolve() / "bag"),
+        }
+        nodes.append(node("recorder", "", **files))
+    return Graph(nodes + _stages(scenario, folder), isolated_environment(), result)
+
+
+def describe_replay(scenario: Scenario, folder: Path, bag: Path, speed: float) -> Graph:
+    player = _node(folder, "player", "", bag=str(bag.resolve()), speed=float(speed))
+    return Graph(
+        [player, *_stages(scenario, folder)], isolated_environment(), folder / "result.json"
+    )
+
+
+def _node(folder: Path, role: str, namespace: str, **parameters: Any) -> NodeSpec:
+    path = folder / f"{namespace}.{role}.yaml"
+    text = yaml.safe_dump({"/**": {"ros__parameters": parameters}}, allow_unicode=True)
+    path.write_text(text, encoding="utf-8")
+    sends_images = role in ("world", "gazebo", "player")
+    return NodeSpec(role, namespace, path, _roomy_transport(folder) if sends_images else {})
+
+
+def _stages(scenario: Scenario, folder: Path) -> list[NodeSpec]:
+    """A robot's nodes get its mission, and no more."""
+    nodes = []
     extras: dict[str, dict[str, Any]] = {
         "perception": {"use_positions": scenario.sensors == "positions", "link_out": "radio"},
         "gate": {"autostart": True},
@@ -113,8 +140,10 @@ def describe(
         mission, path = scenario.mission(robot), folder / f"{robot.name}.mission.yaml"
         documents.save(mission, path)
         shared = {"use_sim_time": True, "mission": str(path)}
-        nodes += [node(role, robot.name, **shared, **extras.get(role, {})) for role in STAGES]
-    return Graph(nodes, isolated_environment(), result)
+        nodes += [
+            _node(folder, role, robot.name, **shared, **extras.get(role, {})) for role in STAGES
+        ]
+    return nodes
 
 
 def _with_raw_images(robot: Robot) -> Robot:

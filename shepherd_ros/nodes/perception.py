@@ -1,17 +1,25 @@
 """Sensors in; detections, tracks and the flock's shape out."""
 
-from collections.abc import Callable
+import functools
 from importlib.util import find_spec
 from typing import Any
 
 from geometry_msgs.msg import PolygonStamped
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image, LaserScan, PointCloud2
+from sensor_msgs.msg import PointCloud2
 
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.geometry import NO_POINTS
-from shepherd_ros.core.values import Lens, Pose, Reading, Scene, all_finite
-from shepherd_ros.messages import flock, motion, sensors
-from shepherd_ros.nodes.base import ERROR, LINK_QOS, OK, SENSOR_QOS, Outlet, StageNode
+from shepherd_ros.core.values import Pose, Reading, Scene, all_finite
+from shepherd_ros.messages import driver, flock, motion
+from shepherd_ros.nodes.base import (
+    ERROR,
+    LINK_QOS,
+    OK,
+    SENSOR_QOS,
+    Outlet,
+    StageNode,
+    message_class,
+)
 from shepherd_ros.perception.perception import Perception
 from shepherd_ros.perception.shape import flock_shape
 
@@ -20,7 +28,7 @@ class PerceptionNode(StageNode):
     def __init__(self) -> None:
         super().__init__("perception")
         self._perception = Perception(self.mission, self.robot)
-        self._camera_info: CameraInfo | None = None
+        self._decode = driver.ReadingDecoder()
         self._faults: dict[str, str] = {}
         self._scene: Scene | None = None
         self._scenes = Outlet(self, PointCloud2, "scene")
@@ -33,22 +41,14 @@ class PerceptionNode(StageNode):
 
             self._transforms = Outlet(self, TFMessage, "/tf", 100)
 
-        profile = self.mission.profile
-        if self.parameter("use_positions", False, "Read `positions` in place of real sensors."):
-            self._listen(PointCloud2, "positions", flock.decode_sensed)
-        else:
-            if profile.camera:
-                self.create_subscription(
-                    CameraInfo, "camera/camera_info", self._on_info, SENSOR_QOS
-                )
-                suffix, kind = (
-                    ("/compressed", CompressedImage) if profile.camera.compressed else ("", Image)
-                )
-                self._listen(kind, "camera/image_raw" + suffix, self._decode_image)
-            if profile.lidar and profile.lidar.rings == 1:
-                self._listen(LaserScan, "scan", sensors.decode_scan)
-            elif profile.lidar:
-                self._listen(PointCloud2, "points", sensors.decode_cloud)
+        positions = self.parameter(
+            "use_positions", False, "Read `positions` in place of real sensors."
+        )
+        for topic in driver.sensor_topics(self.mission.profile, positions):
+            kind = message_class(driver.SENSOR_KINDS[topic])
+            self.create_subscription(
+                kind, topic, functools.partial(self._on_sensor, topic), SENSOR_QOS
+            )
         if self.mission.link:
             topics = [
                 self.parameter(
@@ -71,26 +71,15 @@ class PerceptionNode(StageNode):
         except InputError as error:  # the robot can do without its teammates
             self.get_logger().warning(f"report ignored: {error}", throttle_duration_sec=10)
 
-    def _on_info(self, message: CameraInfo) -> None:
-        self._camera_info = message
-
-    def _decode_image(self, message: Any) -> Reading:
-        if self._camera_info is None:
-            raise InputError("no camera_info has arrived")
-        lens: Lens = sensors.decode_lens(self._camera_info)
-        return sensors.decode_image(message, lens)
-
-    def _listen(self, kind: Any, topic: str, decode: Callable[[Any], Reading]) -> None:
-        def on_message(message: Any) -> None:
-            try:
-                reading = decode(message)
-            except InputError as error:  # the frame is dropped, and so the gate stops the robot
-                self._faults[topic] = f"{topic}: {error}"
-                return
-            self._faults.pop(topic, None)
+    def _on_sensor(self, topic: str, message: Any) -> None:
+        try:
+            reading = self._decode(topic, message)
+        except InputError as error:  # the frame is dropped, and so the gate stops the robot
+            self._faults[topic] = f"{topic}: {error}"
+            return
+        self._faults.pop(topic, None)
+        if reading:
             self._use(reading)
-
-        self.create_subscription(kind, topic, on_message, SENSOR_QOS)
 
     def _use(self, reading: Reading) -> None:
         detections = self._perception.read(reading)

@@ -1,9 +1,11 @@
 """The same graph as actions for `ros2 launch`."""
 
 import atexit
+import functools
 import math
 import shutil
 import tempfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,40 +14,72 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch_ros.actions import Node
 
 from shepherd_ros.analysis.folders import claim_folder
-from shepherd_ros.core.errors import InputError
+from shepherd_ros.analysis.replay import recorded_scenario
+from shepherd_ros.bags.reader import Bag
+from shepherd_ros.core.errors import InputError, choose
 from shepherd_ros.core.loading import load_scenario
-from shepherd_ros.nodes.graph import describe
+from shepherd_ros.nodes.graph import Graph, describe, describe_replay
 
+_Maker = Callable[[dict[str, str], list[str], Path], Graph]
 _ARGUMENTS = {
     "scenario": ("demo", "A scenario file, or the name of a shipped one."),
     "seed": ("", "Replaces the scenario's seed."),
-    "tactic": ("", "auto, strombom or fat."),
+    "tactic": ("", "auto, strombom, fat, li, field, or your own."),
     "paddock": ("", "A GeoJSON, KML, KMZ or .plan file, as FILE or FILE#NAME."),
     "set": ("", "KEY=VALUE changes to the scenario, separated by semicolons."),
     "out": ("", "A new folder for the run's pictures and tables."),
+    "record": ("false", "Whether to write a bag into `out`."),
     "speed": ("0", "Most times real time. 0 is no limit, or in Gazebo real time."),
+}
+_REPLAY_ARGUMENTS = {
+    "bag": (None, "A recording that `record` made."),
+    "set": _ARGUMENTS["set"],
+    "speed": ("1", "Times real time."),
 }
 
 
 def launch_description(backend: str) -> LaunchDescription:
-    declared = [
-        DeclareLaunchArgument(name, default_value=default, description=description)
-        for name, (default, description) in _ARGUMENTS.items()
-    ]
-    return LaunchDescription([*declared, OpaqueFunction(function=_actions, args=[backend])])
+    return _description(_ARGUMENTS, functools.partial(_simulation, backend))
 
 
-def _actions(context: LaunchContext, backend: str) -> list[Any]:
-    given = context.launch_configurations
-    settings = [setting for setting in given["set"].split(";") if setting.strip()]
+def replay_description() -> LaunchDescription:
+    return _description(_REPLAY_ARGUMENTS, _replay)
+
+
+def _simulation(backend: str, given: dict[str, str], settings: list[str], folder: Path) -> Graph:
     settings += [f"{key}={given[key]}" for key in ("seed", "tactic") if given[key]]
     scenario = load_scenario(given["scenario"], settings, given["paddock"] or None)
     if not 0 <= (speed := float(given["speed"])) < math.inf:
         raise InputError(f"speed: expected a number from 0 up, not {speed}")
+    record = choose(given["record"], ("true", "false"), "value of record") == "true"
+    if record and not given["out"]:
+        raise InputError("record: give `out` as well, a folder for the bag")
     out = claim_folder(Path(given["out"]), overwrite=False) if given["out"] else None
+    return describe(scenario, folder, out, speed, backend, record)
+
+
+def _replay(given: dict[str, str], settings: list[str], folder: Path) -> Graph:
+    if not 0 < (speed := float(given["speed"])) < math.inf:
+        raise InputError(f"speed: expected a number above 0, not {speed}")
+    bag = Bag(Path(given["bag"]))
+    return describe_replay(recorded_scenario(bag, settings)[1], folder, bag.path, speed)
+
+
+def _description(
+    arguments: Mapping[str, tuple[str | None, str]], make: _Maker
+) -> LaunchDescription:
+    declared = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, (default, description) in arguments.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=_actions, args=[make])])
+
+
+def _actions(context: LaunchContext, make: _Maker) -> list[Any]:
+    given = context.launch_configurations
     folder = tempfile.mkdtemp(prefix="shepherd-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    graph = describe(scenario, Path(folder), out, speed, backend)
+    graph = make(given, list(filter(str.strip, given["set"].split(";"))), Path(folder))
     nodes = [
         Node(
             package="shepherd_ros",

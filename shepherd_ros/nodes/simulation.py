@@ -13,7 +13,8 @@ from sensor_msgs.msg import PointCloud2
 from shepherd_ros.core import documents
 from shepherd_ros.core.scenario import Scenario
 from shepherd_ros.core.values import Pose
-from shepherd_ros.nodes.base import LINK_QOS, OK, ShepherdNode
+from shepherd_ros.messages.status import Doings
+from shepherd_ros.nodes.base import LINK_QOS, ShepherdNode
 from shepherd_ros.sim.flocks.herd import Herd
 from shepherd_ros.sim.referee import Referee
 from shepherd_ros.sim.witness import Witness
@@ -28,9 +29,9 @@ class SimulationNode(ShepherdNode):
         out = self.parameter("out", "", "A folder for the run's pictures and tables.")
         self.referee = Referee(self.scenario)
         self._witness = Witness(self.scenario, Path(out) if out else None)
-        self.said: dict[str, str] = {}
+        self.doings = Doings()
         self._started: float | None = None
-        self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
+        self.create_subscription(DiagnosticArray, "/diagnostics", self.doings.hear, 100)
         if self.scenario.link:  # the simulation stands in for the radio, so that it can fail
             self._radio = self.create_publisher(PointCloud2, "/shepherd/link", LINK_QOS)
             for robot in self.scenario.robots:
@@ -41,20 +42,11 @@ class SimulationNode(ShepherdNode):
         if self.scenario.is_linked(robot, self.referee.t):
             self._radio.publish(message)
 
-    def _on_diagnostics(self, message: DiagnosticArray) -> None:
-        for status in message.status:
-            worth_showing = status.level != OK or status.name.endswith("/planner")
-            self.said[status.name] = status.message if worth_showing else ""
-
-    def _doing(self, robot: str) -> str:
-        said = (self.said.get(f"{robot}/{stage}") for stage in ("gate", "planner"))
-        return next(filter(None, said), "starting")
-
     def score(self, t: float, herd: Herd, poses: Sequence[Pose]) -> None:
         self._started = self._started or time.perf_counter()
         self.referee.observe(t, herd.positions, herd.velocities, poses)
         if self.referee.frame_due:
-            doing = [self._doing(robot.name) for robot in self.scenario.robots]
+            doing = [self.doings.of(robot.name) for robot in self.scenario.robots]
             self._witness.watch(self.referee.frame(herd, poses, doing))
 
     def extra_results(self) -> dict[str, Any]:

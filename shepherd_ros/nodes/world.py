@@ -5,21 +5,24 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.executors import Executor
 from rosgraph_msgs.msg import Clock
-from sensor_msgs import msg as sensor_msgs
+from sensor_msgs.msg import NavSatFix
 
 from shepherd_ros.core.errors import InputError
-from shepherd_ros.core.values import Cloud, Image, Reading, Scan
-from shepherd_ros.messages import flock, motion, sensors
+from shepherd_ros.core.map_frame import MapFrame
+from shepherd_ros.core.values import Pose, Reading
+from shepherd_ros.messages import motion
 from shepherd_ros.messages.common import stamp, time_of
-from shepherd_ros.nodes.base import LATEST, Outlet
+from shepherd_ros.messages.driver import SENSOR_KINDS, encode_reading, sensor_topics
+from shepherd_ros.nodes.base import LATEST, Outlet, message_class
 from shepherd_ros.nodes.graph import STAGES
 from shepherd_ros.nodes.simulation import SimulationNode
 from shepherd_ros.sim.robot import SimulatedRobot
-from shepherd_ros.sim.world import STEP, World
+from shepherd_ros.sim.world import ODOMETRY_NOISE, STEP, World
 
 _START_PATIENCE = 90.0  # s of wall time for the other nodes to come up
 _STEP_PATIENCE = 2.0  # s of wall time, after which a robot's nodes are taken to be dead
@@ -34,21 +37,12 @@ class _Driver:
         self.answering = True
         profile = robot.profile
         self.odometry = self._outlet(Odometry, "odom")
-        self._outlets: dict[type | str, Outlet] = {}
-        if node.scenario.sensors == "positions":
-            self._outlets["positions"] = self._outlet(sensor_msgs.PointCloud2, "positions")
-        else:
-            if profile.camera:
-                self._outlets["info"] = self._outlet(sensor_msgs.CameraInfo, "camera/camera_info")
-                self._outlets[Image] = (
-                    self._outlet(sensor_msgs.CompressedImage, "camera/image_raw/compressed")
-                    if profile.camera.compressed
-                    else self._outlet(sensor_msgs.Image, "camera/image_raw")
-                )
-            if profile.lidar and profile.lidar.rings == 1:
-                self._outlets[Scan] = self._outlet(sensor_msgs.LaserScan, "scan")
-            elif profile.lidar:
-                self._outlets[Cloud] = self._outlet(sensor_msgs.PointCloud2, "points")
+        self._fixes = self._outlet(NavSatFix, "fix")
+        self._frame = MapFrame.of(node.scenario.paddock)
+        self._outlets = {
+            topic: self._outlet(message_class(SENSOR_KINDS[topic]), topic)
+            for topic in sensor_topics(profile, node.scenario.sensors == "positions")
+        }
         node.create_subscription(Twist, f"{robot.name}/cmd_vel", self._on_command, 10)
         node.create_subscription(TwistStamped, f"{robot.name}/plan/velocity", self._on_plan, LATEST)
 
@@ -65,9 +59,11 @@ class _Driver:
 
     @property
     def connected(self) -> bool:
-        sensors_heard = all(outlet.listeners for outlet in self._outlets.values())
+        recorders = self._node.recorders
+        sensors_heard = all(outlet.listeners > recorders for outlet in self._outlets.values())
         commanded = self._node.count_publishers(f"/{self._robot.name}/cmd_vel")
-        return bool(sensors_heard and commanded and self.odometry.listeners >= len(STAGES))
+        located = self.odometry.listeners >= len(STAGES) + recorders
+        return bool(sensors_heard and commanded and located)
 
     @property
     def keeping_up(self) -> bool:
@@ -76,34 +72,26 @@ class _Driver:
         commanding = command_age < 1 / self._robot.profile.control_rate + STEP / 2
         return commanding and self._planned_for > self._awaited_frame - 1e-6
 
+    def locate(self, pose: Pose) -> None:
+        name = self._robot.name
+        self.odometry.send(motion.encode_odometry(pose, name))
+        if self._fixes.listeners:
+            place = np.array(pose[1:4])
+            self._fixes.send(motion.encode_fix(pose.t, name, place, self._frame, ODOMETRY_NOISE[0]))
+
     def publish(self, reading: Reading) -> None:
-        name, profile, outlets = self._robot.name, self._robot.profile, self._outlets
         if reading.t > self._sensed_at:
             self._awaited_frame, self._sensed_at = self._sensed_at, reading.t
-        if isinstance(reading, Image):
-            assert profile.camera
-            frame = motion.camera_frame_id(name)
-            encode = (
-                sensors.encode_compressed_image
-                if profile.camera.compressed
-                else sensors.encode_image
-            )
-            outlets["info"].send(sensors.encode_lens(reading.t, frame, reading.lens))
-            outlets[Image].send(encode(reading, frame))
-        elif isinstance(reading, Scan):
-            assert profile.lidar
-            frame = motion.lidar_frame_id(name)
-            outlets[Scan].send(sensors.encode_scan(reading, frame, profile.lidar.range))
-        elif isinstance(reading, Cloud):
-            outlets[Cloud].send(sensors.encode_cloud(reading, motion.lidar_frame_id(name)))
-        else:
-            outlets["positions"].send(flock.encode_sensed(reading))
+        robot = self._robot
+        for topic, fields in encode_reading(reading, robot.name, robot.profile).items():
+            self._outlets[topic].send(fields)
 
 
 class WorldNode(SimulationNode):
     def __init__(self) -> None:
         super().__init__()
         self._speed = self.parameter("speed", 0.0, "Most times real time; 0 is no limit.")
+        self.recorders = int(self.parameter("recorded", False, "Whether to wait for a recorder."))
         self._world = World(self.scenario)
         self._drivers = [_Driver(self, robot) for robot in self._world.robots]
         self._ticks = Outlet(self, Clock, "/clock")
@@ -141,7 +129,7 @@ class WorldNode(SimulationNode):
     def _publish(self) -> None:
         world = self._world
         for robot, driver in zip(world.robots, self._drivers, strict=True):
-            driver.odometry.send(motion.encode_odometry(world.odometry(robot), robot.name))
+            driver.locate(world.odometry(robot))
         self._ticks.send({"clock": stamp(world.t)})
         for robot, driver in zip(world.robots, self._drivers, strict=True):
             for reading in world.readings(robot):

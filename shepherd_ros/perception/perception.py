@@ -6,6 +6,7 @@ from collections import deque
 from shepherd_ros.core.geometry import Array
 from shepherd_ros.core.mission import Mission
 from shepherd_ros.core.values import (
+    Depth,
     Detections,
     Image,
     Kind,
@@ -18,6 +19,7 @@ from shepherd_ros.core.values import (
 from shepherd_ros.perception.camera import CameraDetector
 from shepherd_ros.perception.lidar import LidarDetector
 from shepherd_ros.perception.link import TEAMMATE_MEMORY, Link
+from shepherd_ros.perception.networks.catalogue import finder_for
 from shepherd_ros.perception.tracker import Tracker
 
 _POSES_KEPT, _VIEWS_KEPT = 100, 40
@@ -26,7 +28,9 @@ _POSES_KEPT, _VIEWS_KEPT = 100, 40
 class Perception:
     def __init__(self, mission: Mission, name: str = "") -> None:
         profile, site, body = mission.profile, mission.site, mission.body
-        self._camera = profile.camera and CameraDetector(profile.camera, site, body)
+        self._camera = profile.camera and CameraDetector(
+            profile.camera, site, body, finder_for(mission)
+        )
         self._lidar = profile.lidar and LidarDetector(profile.lidar, site, body)
         self._animals = Tracker(site.solid, mission.head_count)
         self._robots = Tracker(site.solid, memory=TEAMMATE_MEMORY)
@@ -50,7 +54,7 @@ class Perception:
             return None
         if isinstance(reading, Detections):  # made elsewhere, in place of every sensor
             detections, sensors = reading, list(self._read_at)
-        elif isinstance(reading, Image):
+        elif isinstance(reading, Image | Depth):
             assert self._camera
             detections, sensors = self._camera.detect(reading, pose), ["camera"]
         else:

@@ -2,17 +2,21 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shepherd_ros.core.scenario import Scenario
 from shepherd_ros.pipeline import Pipeline
 from shepherd_ros.sim.referee import Frame, Referee
 from shepherd_ros.sim.world import World
 
+if TYPE_CHECKING:
+    from shepherd_ros.sim.recorder import Recorder
+
 
 class Lockstep:
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, recorder: "Recorder | None" = None) -> None:
         scenario = scenario.flattened()
+        self._recorder = recorder
         self._is_linked = scenario.is_linked
         self.world = World(scenario)
         self.referee = Referee(scenario)
@@ -24,12 +28,18 @@ class Lockstep:
         self._started = self._ended = 0.0
 
     def step(self) -> None:
-        world = self.world
+        world, recorder = self.world, self._recorder
         for robot, pipeline in zip(world.robots, self.pipelines, strict=True):
-            robot.command(pipeline.step(world.odometry(robot), world.readings(robot)))
+            sensed = world.odometry(robot), world.readings(robot)
+            robot.command(
+                pipeline.step(*(recorder.sensed(robot.name, *sensed) if recorder else sensed))
+            )
+            if recorder:
+                recorder.acted(robot.name, world.t, pipeline)
             if self._is_linked(robot.name, world.t) and (
                 report := pipeline.perception.link.report()
             ):
+                report = recorder.relayed(world.t, report) if recorder else report
                 for listener in self.pipelines:
                     listener.perception.hear(report)
         world.step()

@@ -28,15 +28,6 @@ _ROUND = directions(np.linspace(0, math.tau, 12, endpoint=False))
 _SUBPIXEL_BITS = 4
 
 
-def _home_outline(scenario: Scenario) -> Array:
-    if scenario.goal:
-        rim = directions(np.linspace(0, math.tau, 48))
-        return rim * scenario.goal.radius + scenario.goal.centre
-    if scenario.move:
-        return np.array(scenario.move.into)
-    return scenario.pen.outline if scenario.pen else np.tile(scenario.home, (3, 1))
-
-
 def draw_paths(scenario: Scenario, frames: Sequence[Frame], title: str, path: Path) -> None:
     def shade(colour: Colour) -> tuple[float, float, float]:
         return colour[0] / 255, colour[1] / 255, colour[2] / 255
@@ -44,7 +35,7 @@ def draw_paths(scenario: Scenario, frames: Sequence[Frame], title: str, path: Pa
     figure = Figure(figsize=(10, 7), constrained_layout=True)
     axes = figure.subplots()
     axes.add_patch(patches.Polygon(scenario.paddock.boundary, color="#eef3e6"))
-    axes.add_patch(patches.Polygon(_home_outline(scenario), color=shade(HOME), alpha=0.5))
+    axes.add_patch(patches.Polygon(scenario.home_outline, color=shade(HOME), alpha=0.5))
     for obstacle in scenario.paddock.obstacles:
         axes.add_patch(patches.Polygon(obstacle.outline, color=shade(COPSE)))
     walls = scenario.site.solid.table[:, :4].reshape(-1, 2, 2)
@@ -88,7 +79,7 @@ class _Panel:
     def draw(self, scenario: Scenario, history: Sequence[Frame]) -> Array:
         frame, breed = history[-1], scenario.breed
         self.fill(np.array([scenario.paddock.boundary]), GRASS)
-        self.fill(_home_outline(scenario)[None], HOME)
+        self.fill(scenario.home_outline[None], HOME)
         for obstacle in scenario.paddock.obstacles:
             self.fill(np.array([obstacle.outline]), COPSE)
         self.stroke(scenario.site.solid.table[:, :4].reshape(-1, 2, 2), FENCE, 2)

@@ -6,15 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.spatial import cKDTree
 
+from shepherd_ros.analysis.welfare import RUNNING_SPEED, densest
 from shepherd_ros.core.geometry import Array, norm
 from shepherd_ros.core.scenario import Scenario
 from shepherd_ros.core.values import GAVE_UP, Pose
 from shepherd_ros.sim.flocks.herd import Herd
 
-RUNNING_SPEED = 2.0  # m/s
-CRUSH_RADIUS = 2.0  # m round each animal, over which density is taken
 GONE_DISTANCE = 30.0  # m beyond an unfenced boundary, from where no robot can fetch it
 _CLOSING_SPEED = 0.1  # m/s; slower than this, it is the other that came too close
 _SPEED_TOLERANCE = 1.05
@@ -73,9 +71,7 @@ class Referee:
     def frame(self, herd: Herd, robots: Sequence[Pose], doing: Sequence[str]) -> Frame:
         self._next_frame_at = (self.t + 1e-6) // FRAME_PERIOD * FRAME_PERIOD + FRAME_PERIOD
         animals, headings = herd.positions.copy(), herd.headings.copy()
-        watched = animals[:: 1 + len(animals) // 200]
-        crowds = cKDTree(animals).query_ball_point(watched, CRUSH_RADIUS, return_length=True)
-        self._densest = max(self._densest, crowds.max() / (math.pi * CRUSH_RADIUS**2))
+        self._densest = max(self._densest, densest(animals))
         herding = [
             said
             for robot, said in zip(self._scenario.robots, doing, strict=True)

@@ -1,6 +1,5 @@
 """What a user sees of a simulated run: a progress line, and the files in `--out`."""
 
-import csv
 import json
 import shutil
 import sys
@@ -9,7 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from shepherd_ros.analysis.metrics import Metrics, write_metrics
+import numpy as np
+
+from shepherd_ros.analysis.account import Account
+from shepherd_ros.analysis.outcome import outcome
+from shepherd_ros.analysis.sampling import Thinned
+from shepherd_ros.analysis.subject import Moment, Subject, Worker
 from shepherd_ros.core import documents
 from shepherd_ros.core.scenario import Scenario
 from shepherd_ros.sim.referee import Frame
@@ -26,12 +30,13 @@ class Witness:
         self._terminal = sys.stderr.isatty()
         self._shown_at = -float("inf")
         self._last: Frame | None = None
-        self._metrics: list[Metrics] = []
-        self._frames: list[Frame] = []
-        self._stride = 1
+        self._frames = Thinned[Frame](_MOST_FRAMES)
+        self._account: Account | None = None
         if out:
             documents.save(scenario, out / "scenario.yaml")
-            (out / "tracks.csv").write_text("t,id,kind,x,y\n")
+            subject = Subject(out.resolve().name)
+            subject.adopt(scenario)
+            self._account = Account(subject, out)
 
     def watch(self, frame: Frame) -> None:
         self._last = frame
@@ -41,25 +46,27 @@ class Witness:
         if clock - self._shown_at >= period - 1e-6:
             self._shown_at = clock
             self._show(frame)
-        if self._out:
-            self._record(frame, self._out)
+        if self._account:
+            self._record(frame, self._account)
 
     def finish(self, result: dict[str, Any]) -> None:
         if not self._last:
             return
         self._show(self._last)
         print("\n" * self._terminal + outcome(result), file=sys.stderr)
-        if self._out:
-            from shepherd_ros.sim import pictures  # matplotlib is slow to load
+        if self._out and self._account:
+            from shepherd_ros.analysis.report import write_report  # matplotlib is slow to load
+            from shepherd_ros.sim import pictures
 
             (self._out / "result.json").write_text(json.dumps(result, indent=2) + "\n")
             if not result["success"] and len(self._last.animals) <= _MOST_RESUMED:
                 documents.save(_carrying_on(self._scenario, self._last), self._out / "resume.yaml")
-            write_metrics(self._metrics, self._out / "metrics.csv")
-            frames = [*(frame for frame in self._frames if frame is not self._last), self._last]
+            self._account.subject.result, frames = result, self._frames.items
+            self._account.exports.close()
+            write_report(self._account, self._out)
             pictures.draw_paths(self._scenario, frames, outcome(result), self._out / "paths.png")
             pictures.animate(self._scenario, frames, self._out / "animation.gif")
-            print(f"Pictures and tables are in {self._out}", file=sys.stderr)
+            print(f"The report, pictures and tables are in {self._out}", file=sys.stderr)
 
     def _show(self, frame: Frame) -> None:
         names = (robot.name for robot in self._scenario.robots)
@@ -70,20 +77,14 @@ class Witness:
             line = f"\r{line[: shutil.get_terminal_size().columns - 1]}\x1b[K"
         print(line, end="" if self._terminal else "\n", file=sys.stderr, flush=True)
 
-    def _record(self, frame: Frame, out: Path) -> None:
-        if len(self._metrics) % self._stride == 0:
-            self._frames.append(frame)
-        if len(self._frames) > _MOST_FRAMES:  # a long run is drawn more coarsely, in flat memory
-            self._frames, self._stride = self._frames[::2], 2 * self._stride
-        self._metrics.append(Metrics.of(frame.t, frame.animals))
-        t, species = round(frame.t, 3), self._scenario.breed.species
-        with (out / "tracks.csv").open("a", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerows(
-                (t, i, species, *p) for i, p in enumerate(frame.animals.round(3).tolist())
-            )
-            for robot, pose in zip(self._scenario.robots, frame.robots, strict=True):
-                writer.writerow((t, robot.name, "robot", round(pose.x, 3), round(pose.y, 3)))
+    def _record(self, frame: Frame, account: Account) -> None:
+        self._frames.add(frame)
+        robots = zip(self._scenario.robots, frame.robots, frame.doing, strict=True)
+        workers = {robot.name: Worker("robot", *pose[1:4], doing) for robot, pose, doing in robots}
+        account.add(
+            Moment(round(frame.t, 3), np.arange(len(frame.animals)), frame.animals, workers)
+        )
+        account.exports.flush()
 
 
 def _carrying_on(scenario: Scenario, frame: Frame) -> Scenario:
@@ -98,15 +99,3 @@ def _carrying_on(scenario: Scenario, frame: Frame) -> Scenario:
     events = tuple(replace(e, at=e.at - frame.t) for e in scenario.events if e.at > frame.t)
     flock = replace(scenario.flock, positions=positions)
     return replace(scenario, flock=flock, robots=robots, goal=goal, events=events)
-
-
-def outcome(result: dict[str, Any]) -> str:
-    counts = f"{result['penned']} of {result['total']}"
-    lost = f", {result['lost']} lost" if result["lost"] else ""
-    head = f"Done: {counts} in" if result["success"] else f"Not done: {counts}{lost} after"
-    return (
-        f"{head} {result['time_s']:.0f} s. Closest approach {result['min_distance_m']} m, "
-        f"running {result['running_fraction']:.1%} of the time, "
-        f"{result['violations']} safety violations."
-        + (f"\nIt {result['gave_up']}." if result["gave_up"] else "")
-    )

@@ -12,13 +12,15 @@ from pathlib import Path
 
 import numpy as np
 
-from shepherd_ros.analysis.cells import NumberReader, TimeReader
+from shepherd_ros.analysis.sources.cells import NumberReader, TimeReader
+from shepherd_ros.analysis.subject import Moment, Subject, Worker
 from shepherd_ros.core.documents import blaming
 from shepherd_ros.core.errors import InputError, suggest
 from shepherd_ros.core.geometry import Array
 
 MAX_BYTES = 500_000_000
 _HEADER_WITHIN = 50  # lines
+_STALE = 1.0  # s for which a dog or a person is taken to stay where it was
 _SEPARATORS = ",;\t| "
 _COLUMNS = {
     "t": ("t", "time", "timestamp", "seconds"),
@@ -43,18 +45,34 @@ OTHER_KINDS = ("dog", "handler", "shepherd", "person", "human", "robot", "drone"
 
 @dataclass(frozen=True)
 class TrackTable:
-    """The animals' rows alone, in order of time."""
-
-    times: Array
-    positions: Array
-    animals: int
+    #: Rows of t, id, x and y in order of time: the animals', and everyone else's.
+    animals: Array
+    others: Array
+    #: The name and kind of each id.
+    labels: list[tuple[str, str]]
     #: What a reader of the results should know.
     notes: list[str]
 
-    def frames(self) -> Iterator[tuple[float, Array]]:
-        edges = [0, *(np.diff(self.times).nonzero()[0] + 1).tolist(), len(self.times)]
+    def moments(self, subject: Subject) -> Iterator[Moment]:
+        subject.head_count = len(np.unique(self.animals[:, 1]))
+        subject.label = self.labels.__getitem__
+        subject.notes += self.notes
+        return self._moments()
+
+    def _moments(self) -> Iterator[Moment]:
+        times, heard = self.animals[:, 0], 0
+        latest: dict[str, tuple[float, Worker]] = {}
+        edges = [0, *(np.diff(times).nonzero()[0] + 1).tolist(), len(times)]
         for start, end in itertools.pairwise(edges):
-            yield float(self.times[start]), self.positions[start:end]
+            rows, now = self.animals[start:end], float(times[start])
+            while heard < len(self.others) and self.others[heard, 0] <= now:
+                t, number, x, y = self.others[heard].tolist()
+                name, kind = self.labels[int(number)]
+                latest[f"{kind} {name}" if name.isdecimal() else name] = t, Worker(kind, x, y)
+                heard += 1
+            latest = {name: entry for name, entry in latest.items() if now - entry[0] <= _STALE}
+            workers = {name: worker for name, (_, worker) in latest.items()}
+            yield Moment(now, rows[:, 1].astype(int), rows[:, 2:], workers)
 
 
 def read_track_table(path: Path, animal_kinds: Sequence[str] = ()) -> TrackTable:
@@ -71,9 +89,9 @@ def read_track_table(path: Path, animal_kinds: Sequence[str] = ()) -> TrackTable
 
 def _read(lines: Iterator[str], animal_kinds: list[str]) -> TrackTable:
     header_line, separator, titles, columns = _find_header(lines)
-    numbers, ids, kinds = NumberReader(), dict[str, int](), dict[str, bool]()
+    numbers, ids, kinds = NumberReader(), dict[tuple[str, str], int](), dict[str, bool]()
     times = TimeReader(numbers)
-    values = array.array("d")
+    values, others, labels = array.array("d"), array.array("d"), list[tuple[str, str]]()
     unplaced = 0
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     for row in reader:
@@ -82,7 +100,7 @@ def _read(lines: Iterator[str], animal_kinds: list[str]) -> TrackTable:
         is_units = not values and {cell.strip("()[]").lower() for cell in cells} <= _UNITS_ROW
         if not any(cells) or is_comment or is_units or cells == titles:
             continue
-        line, key = header_line + reader.line_num, ""
+        line, key, of_flock = header_line + reader.line_num, "", True
         try:
             if len(cells) <= max(columns.values()) or any(cells[len(titles) :]):
                 raise InputError(f"{len(cells)} values under {len(titles)} column titles")
@@ -90,10 +108,9 @@ def _read(lines: Iterator[str], animal_kinds: list[str]) -> TrackTable:
             if kind is not None:
                 if kind not in kinds:
                     kinds[kind] = _is_animal(kind, animal_kinds)
-                if not kinds[kind]:
-                    continue
+                of_flock = kinds[kind]
             key, name = "id: ", cells[columns["id"]].lower()
-            if not name:
+            if not name and of_flock:
                 raise InputError("it is empty")
             key = "t: "
             t = times.read(cells[columns["t"]])
@@ -102,18 +119,25 @@ def _read(lines: Iterator[str], animal_kinds: list[str]) -> TrackTable:
             key = "y: "
             y = numbers.read(cells[columns["y"]])
         except InputError as error:
-            raise InputError(f"line {line}: {key}{error}") from None
+            if of_flock:
+                raise InputError(f"line {line}: {key}{error}") from None
+            continue
         if math.isnan(x + y):
-            unplaced += 1
-        else:
-            values.extend((t, ids.setdefault(name, len(ids)), x, y, line))
+            unplaced += of_flock
+            continue
+        number = ids.setdefault((name, "" if of_flock else kind or ""), len(ids))
+        if number == len(labels):
+            labels.append((cells[columns["id"]] or kind or "", kind or "animal"))
+        (values if of_flock else others).extend((t, number, x, y, line))
     if kinds.get("") and len(kinds) > 1:
         raise InputError("kind: some rows have one and some do not; fill it in for all, or none")
     if not values:
         seen = f" (its kinds are {', '.join(kinds)})" if kinds else ""
         raise InputError(f"it holds no animal's position{seen}")
     notes = [f"{unplaced} rows with no position were left out."] if unplaced else []
-    return _assemble(np.frombuffer(values).reshape(-1, 5), len(ids), notes)
+    workers = np.frombuffer(others).reshape(-1, 5)[:, :4]
+    animals = _in_order(np.frombuffer(values).reshape(-1, 5), notes)
+    return TrackTable(animals, workers[workers[:, 0].argsort(kind="stable")], labels, notes)
 
 
 def _is_animal(kind: str, animal_kinds: list[str]) -> bool:
@@ -125,7 +149,7 @@ def _is_animal(kind: str, animal_kinds: list[str]) -> bool:
     return not {kind, kind.removesuffix("s")} & set(OTHER_KINDS)
 
 
-def _assemble(rows: Array, animals: int, notes: list[str]) -> TrackTable:
+def _in_order(rows: Array, notes: list[str]) -> Array:
     rows = rows[np.lexsort((rows[:, 1], rows[:, 0]))]
     repeats = (rows[1:, :2] == rows[:-1, :2]).all(axis=1).nonzero()[0]
     conflicts = repeats[(rows[repeats, 2:4] != rows[repeats + 1, 2:4]).any(axis=1)]
@@ -133,12 +157,12 @@ def _assemble(rows: Array, animals: int, notes: list[str]) -> TrackTable:
         first, second = rows[conflicts[0] : conflicts[0] + 2, 4].astype(int)
         raise InputError(f"lines {first} and {second}: one id is in two places at the same t")
     rows = np.delete(rows, repeats, axis=0)
-    if len(rows) < len(np.unique(rows[:, 0])) * animals / 2:
+    if len(rows) < len(np.unique(rows[:, 0])) * len(np.unique(rows[:, 1])) / 2:
         notes.append(
             "Most frames hold under half of the animals. A frame is the rows with exactly one t, "
             "so tags that report at different times need resampling first."
         )
-    return TrackTable(rows[:, 0], rows[:, 2:4], animals, notes)
+    return rows[:, :4]
 
 
 def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str], dict[str, int]]:

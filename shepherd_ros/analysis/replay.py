@@ -1,0 +1,122 @@
+"""Runs today's stack on a recording's sensors, and finds where its commands differ."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from shepherd_ros.bags.reader import Bag
+from shepherd_ros.bags.recording import DIAGNOSTICS, LINK, Header
+from shepherd_ros.core.documents import blaming
+from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.loading import changed_scenario
+from shepherd_ros.core.mission import Mission
+from shepherd_ros.core.scenario import Scenario
+from shepherd_ros.core.terrain import above_ground
+from shepherd_ros.core.values import Command, Pose, Reading
+from shepherd_ros.messages import driver, flock, motion
+from shepherd_ros.messages.status import Doings
+from shepherd_ros.pipeline import Pipeline
+
+SAME = 1e-6  # m/s or rad/s
+_JOINED_WITHIN = 2.0  # s
+
+
+class Step(NamedTuple):
+    robot: str
+    recorded: Command
+    replayed: Command
+    was: str
+    now: str
+
+    @property
+    def difference(self) -> float:
+        return max(abs(a - b) for a, b in zip(self.recorded[1:], self.replayed[1:], strict=True))
+
+
+@dataclass
+class Stretch:
+    """While one robot's commands differ, with what it was doing where they differ most."""
+
+    robot: str
+    start_s: float
+    end_s: float
+    largest: float = 0.0
+    was: str = ""
+    now: str = ""
+
+
+def recorded_scenario(bag: Bag, settings: Sequence[str]) -> tuple[Header, Scenario]:
+    if not (header := Header.of(bag)):
+        raise InputError(
+            f"{bag.path}: it holds no scenario, so --record did not make it; try analyze"
+        )
+    with blaming(bag.path):
+        scenario = changed_scenario(header.document, settings)
+    if [r.name for r in scenario.robots] != [r.name for r in header.scenario.robots]:
+        raise InputError("--set robots: a replay has the robots that were recorded")
+    return header, scenario
+
+
+class _Robot:
+    def __init__(self, mission: Mission, name: str, topics: list[str]) -> None:
+        self.pipeline, self.terrain = Pipeline(mission, name), mission.paddock.terrain
+        self.topics, self.decode = topics, driver.ReadingDecoder()
+        self.pose: Pose | None = None
+        self.readings: list[Reading] = []
+        self.pipeline.gate.start()
+
+
+class Replay:
+    def __init__(self, bag: Bag, scenario: Scenario, recorded: Scenario) -> None:
+        self._bag, self._doings = bag, Doings()
+        self._robots = {}
+        for robot, then in zip(scenario.robots, recorded.robots, strict=True):
+            topics = driver.sensor_topics(then.model, recorded.sensors == "positions")
+            fitted = {"camera" in topic for topic in driver.sensor_topics(robot.model, False)}
+            if topics != ["positions"]:  # a sensor may be taken off, to see what it gave
+                topics = [topic for topic in topics if ("camera" in topic) in fitted]
+            self._robots[robot.name] = _Robot(scenario.mission(robot), robot.name, topics)
+        self.unreadable = 0
+        self.stretches: list[Stretch] = []
+        self._open: dict[str, Stretch] = {}
+
+    def steps(self) -> Iterator[Step]:
+        """One for each recorded command."""
+        for record in self._bag.records():
+            name, _, topic = record.topic.name[1:].partition("/")
+            robot = self._robots.get(name)
+            try:
+                if record.topic.name == DIAGNOSTICS:
+                    self._doings.hear(record.message())
+                elif record.topic.name == LINK:
+                    report = flock.decode_report(record.message())
+                    for listener in self._robots.values():
+                        listener.pipeline.perception.hear(report)
+                elif robot and topic == "odom":
+                    robot.pose = above_ground(
+                        robot.terrain, motion.decode_odometry(record.message())
+                    )
+                elif robot and robot.pose and topic in robot.topics:
+                    if reading := robot.decode(topic, record.message()):
+                        robot.readings = [*robot.readings[-20:], reading]
+                elif robot and robot.pose and topic == "cmd_vel":
+                    recorded = motion.decode_twist(robot.pose.t, record.message())
+                    replayed, robot.readings = robot.pipeline.step(robot.pose, robot.readings), []
+                    step = Step(
+                        name, recorded, replayed, self._doings.of(name), robot.pipeline.doing
+                    )
+                    self._note(step)
+                    yield step
+            except InputError:
+                self.unreadable += 1
+
+    def _note(self, step: Step) -> None:
+        if step.difference <= SAME:
+            return
+        t, stretch = round(step.recorded.t, 3), self._open.get(step.robot)
+        if not stretch or t - stretch.end_s > _JOINED_WITHIN:
+            self.stretches.append(stretch := Stretch(step.robot, t, t))
+            self._open[step.robot] = stretch
+        stretch.end_s = t
+        if step.difference > stretch.largest:
+            stretch.largest, stretch.was, stretch.now = step.difference, step.was, step.now

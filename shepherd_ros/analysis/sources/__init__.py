@@ -1,0 +1,1 @@
+"""Each kind of input, as a subject and a stream of moments."""

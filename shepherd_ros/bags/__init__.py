@@ -1,0 +1,1 @@
+"""Writes and reads rosbags, with no ROS installed."""

@@ -1,0 +1,1 @@
+"""Neural detectors, all run by OpenCV alone."""

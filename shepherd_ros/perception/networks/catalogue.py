@@ -1,0 +1,63 @@
+"""Networks by name or file."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import numpy as np
+
+from shepherd_ros.core import documents
+from shepherd_ros.core.errors import InputError, choose
+from shepherd_ros.core.mission import BY_COLOUR, Mission
+from shepherd_ros.perception.networks.aerial import CHANNELS, AerialFinder
+from shepherd_ros.perception.networks.boxes import BoxFinder, metadata
+from shepherd_ros.perception.networks.runtime import Finder, Network
+
+AERIAL, COCO = "aerial", "coco"
+#: In the metadata of a network that `shepherd train detector` made.
+LAYOUT_KEY, LAYOUT = "shepherd_heat_map", "[1]"
+
+
+def detector_for(mission: Mission) -> str:
+    """The name of what finds animals in this robot's images."""
+    if not mission.profile.camera:
+        return BY_COLOUR
+    if documents.is_path(mission.detector):
+        return mission.detector
+    name = choose(mission.detector, ("auto", BY_COLOUR, AERIAL, COCO), "detector")
+    return name if name != "auto" else AERIAL if mission.profile.flies else COCO
+
+
+def finder_for(mission: Mission) -> Finder | None:
+    return None if (name := detector_for(mission)) == BY_COLOUR else load_finder(name)
+
+
+def model_file(detector: str) -> Path:
+    """`detector` is a name, or FILE.onnx with an optional #CLASS=KIND,... after it."""
+    reference = detector.rpartition("#")[0] if "=" in detector.rpartition("#")[2] else ""
+    reference = reference or detector
+    if documents.is_path(reference):
+        return Path(reference).expanduser()
+    if choose(reference, (AERIAL, COCO), "network") == AERIAL:
+        return documents.CONFIG / "models" / "aerial-sheep.onnx"
+    home = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share")
+    return home / "shepherd_ros" / "coco.onnx"
+
+
+def load_finder(detector: str) -> Finder:
+    path = model_file(detector)
+    if path == model_file(COCO) and not path.exists():
+        raise InputError("the COCO detector is not here yet; get it with: shepherd fetch coco")
+    with documents.blaming(path):
+        network = Network(path)
+        if not (layout := metadata(network, LAYOUT_KEY)):
+            meanings = detector.rpartition("#")[2]
+            return BoxFinder(network, meanings if "#" in detector and "=" in meanings else "")
+        if layout != LAYOUT or network(np.zeros((1, 3, 32, 32), np.float32)).shape[1] != CHANNELS:
+            raise InputError("a later shepherd_ros made this model")
+        return AerialFinder(network)
+
+
+def fingerprint(detector: str) -> str:
+    """Tells one version of a model from another."""
+    return hashlib.sha256(model_file(detector).read_bytes()).hexdigest()[:16]

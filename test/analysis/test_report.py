@@ -1,0 +1,116 @@
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+from shepherd_ros.analysis.sampling import Thinned
+
+pytestmark = pytest.mark.xdist_group("recording")
+
+
+def chased(dog="rex"):
+    """Four sheep stand for 20 s as a dog comes to 12 m, run 15 m in 5 s, and stand again."""
+    lines = ["t,id,kind,x,y"]
+    for t in np.arange(0, 45, 0.5):
+        x = 3 * np.clip(t - 20, 0, 5)
+        lines += [f"{t},{n},sheep,{x},{0.5 * n}" for n in range(4)]
+        lines.append(f"{t},{dog},dog,{min(t, 20) - 32},0")
+    return "\n".join(lines)
+
+
+def test_welfare_is_as_defined(shepherd, tmp_path):
+    (tmp_path / "chase.csv").write_text(chased())
+    welfare = shepherd("analyze", "chase.csv", "--json").json["welfare"]
+    assert {key: measure["value"] for key, measure in welfare.items()} == {
+        "running_bouts": 1,
+        "running_percent": pytest.approx(100 * 5 / 45, abs=1.5),
+        "flight_distance_m": pytest.approx(12.5, abs=1.2),
+        "closest_approach_m": 12,
+        "crowding_per_m2": pytest.approx(4 / (4 * np.pi), abs=1e-3),
+        "walked_m": pytest.approx(15, abs=0.1),
+        "time_to_settle_s": pytest.approx(1, abs=0.6),
+    }
+    assert {measure["in_view"] for measure in welfare.values()} == {1}
+
+
+def test_the_share_in_view_counts_those_that_go_missing(shepherd, tmp_path):
+    rows = [row for row in chased().splitlines() if ",3,sheep" not in row or row.startswith("0.0")]
+    (tmp_path / "chase.csv").write_text("\n".join(rows))
+    assert shepherd("analyze", "chase.csv", "--json").json["welfare"]["walked_m"]["in_view"] == 0.75
+
+
+def test_results_never_replace_their_source(shepherd, tmp_path):
+    (tmp_path / "tracks.csv").write_text(chased())
+    assert shepherd("analyze", "tracks.csv", "--out", ".", "--overwrite").refused("replace")
+
+
+@pytest.mark.parametrize("length", [1, 8, 9, 10, 1000])
+def test_a_thinned_stream_keeps_its_ends(length):
+    thinned = Thinned(8)
+    for number in range(length):
+        thinned.add(number)
+    items = thinned.items
+    assert (
+        (items[0], items[-1]) == (0, length - 1) and items == sorted(set(items)) and len(items) < 10
+    )
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    names = os.environ.get("SHEPHERD_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip("no Chromium on PATH or in SHEPHERD_CHROMIUM")
+    with playwright.sync_playwright() as driver:
+        no_network = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        yield driver.chromium.launch(executable_path=path, args=no_network)
+
+
+@pytest.fixture
+def opened(browser):
+    """Opens a page, and fails on any error in it or any request that it makes."""
+    page, faults = browser.new_page(), []
+    page.on("pageerror", faults.append)
+    page.on(
+        "request", lambda request: request.is_navigation_request() or faults.append(request.url)
+    )
+    yield lambda path: page.goto(path.as_uri()) and page
+    page.close()
+    assert not faults
+
+
+def test_the_slider_moves_the_map(opened, recorded):
+    page = opened(recorded / "report.html")
+    assert page.locator("h1 + p").inner_text().startswith("Not done: 0 of 8")
+    before = page.locator("canvas").screenshot()
+    page.get_by_label("Time").first.press("End")
+    assert page.locator("#clock").inner_text() == "11.9 s"
+    assert "dog: " in page.locator("figcaption").inner_text()
+    assert page.locator("canvas").screenshot() != before
+    assert page.locator(".strip span").count()
+
+
+def test_a_users_words_stay_text_in_the_page_and_the_tables(shepherd, tmp_path, opened):
+    name = "=</script><script>document.title='run'</script>"
+    (tmp_path / "chase.csv").write_text(chased(name))
+    shepherd("analyze", "chase.csv", "--out", "out")
+    page = opened(tmp_path / "out" / "report.html")
+    assert page.title() == "chase.csv" and name in page.locator("body").inner_text()
+    assert f",'{name}," in (tmp_path / "out" / "tracks.csv").read_text()
+
+
+def test_runs_are_compared_side_by_side(shepherd, tmp_path, opened, recorded):
+    (tmp_path / "chase.csv").write_text(chased())
+    rows = shepherd(
+        "compare", recorded, recorded / "bag", "chase.csv", "--out", "out", "--json"
+    ).json["rows"]
+    assert [(row["success"], row["running_bouts"]) for row in rows] == [
+        (False, 0),
+        (False, 0),
+        (None, 1),
+    ]
+    page = opened(tmp_path / "out" / "report.html")
+    page.get_by_role("button", name="Play").click()
+    page.wait_for_function("Number(document.getElementById('time').value) > 0")
+    assert page.locator("canvas").count() == 3

@@ -1,0 +1,132 @@
+import math
+
+import cv2
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.values import Kind
+from shepherd_ros.learning.examples import rendered_examples
+from shepherd_ros.learning.graph import IMAGE, Graph
+from shepherd_ros.perception.networks.catalogue import load_finder, model_file
+from shepherd_ros.studies.perception import accuracy, labelled, resized, score
+
+
+@pytest.fixture(scope="module")
+def examples():
+    return rendered_examples(4, np.random.default_rng(1000))
+
+
+def test_the_shipped_model_is_small_and_finds_rendered_sheep(examples):
+    assert model_file("aerial").stat().st_size < 3e6
+    assert score(load_finder("aerial"), examples)[0] > 0.9
+
+
+def test_it_meets_its_targets_on_real_frames(real_data):
+    frames = labelled(real_data / "aerial-sheep" / "dev")
+    assert [str(row) for row in accuracy(load_finder("aerial"), frames) if not row.met] == []
+
+
+def test_a_large_frame_gives_the_same_animals_whether_they_are_many_or_large(examples):
+    finder, example = load_finder("aerial"), examples[0]
+    padded = cv2.copyMakeBorder(example.bgr, *[32] * 4, cv2.BORDER_CONSTANT)
+    alone = len(finder.find(padded, example.animal_size))
+    tiled = finder.find(np.tile(padded, (3, 4, 1)), example.animal_size)
+    assert len(tiled) == pytest.approx(12 * alone, rel=0.04)
+    assert score(finder, [resized(example, 7, 7)])[0] > 0.9
+
+
+def yolo(path, names, boxes):
+    """In an Ultralytics export's layout, and gives the same boxes whatever it sees."""
+    rows = np.zeros((1, 4 + len(names), 300))
+    for column, (kind, *box) in enumerate(boxes):
+        rows[0, :4, column], rows[0, 4 + kind, column] = box, 0.9 - column / 100
+    graph = Graph()
+    nothing = graph("Mul", graph("Reshape", graph("GlobalAveragePool", IMAGE), [1, 1, 3]), [0.0])
+    graph("Add", graph("Slice", nothing, [0], [1], [2]), rows)
+    graph.save(
+        path, [(1, 3, 320, 320), rows.shape], {"imgsz": [320, 320], "names": dict(enumerate(names))}
+    )
+    return str(path)
+
+
+BOXES = [
+    (0, 100, 160, 40, 30),
+    (0, 101, 160, 40, 30),
+    (1, 100, 160, 40, 30),
+    (2, 250, 100, 20, 20),
+    (3, 9, 160, 9, 9),
+]
+
+
+def test_a_yolo_exports_boxes_are_thinned_placed_and_named(tmp_path):
+    finder = load_finder(yolo(tmp_path / "m.onnx", ["Sheep", "person", "dog", "kite"], BOXES))
+    found = finder.find(np.zeros((320, 640, 3), np.uint8))
+    assert found.kinds.tolist() == [Kind.ANIMAL, Kind.PERSON, Kind.UNKNOWN]
+    assert found.table[0, :4].tolist() == [200, 160, 80, 60]
+
+
+def test_classes_with_other_names_must_be_mapped(tmp_path):
+    path = yolo(tmp_path / "m.onnx", ["oveja", "pastor", "perro", "cometa"], BOXES)
+    with pytest.raises(InputError, match=r"#CLASS=animal.*oveja"):
+        load_finder(path)
+    found = load_finder(f"{path}#Oveja=animal, 1=person").find(np.zeros((64, 64, 3), np.uint8))
+    assert found.kinds.tolist() == [Kind.ANIMAL, Kind.PERSON]
+
+
+def test_a_robots_camera_uses_the_network_that_its_mission_names(mission, posed):
+    from dataclasses import replace
+
+    from shepherd_ros.core.values import Pose
+    from shepherd_ros.perception.networks.catalogue import detector_for
+    from shepherd_ros.perception.perception import Perception
+    from shepherd_ros.sim.sensors.camera import SimulatedCamera
+
+    assert detector_for(mission("drone")) == "opencv"
+    real = replace(mission("drone"), detector="auto")
+    assert (detector_for(real), detector_for(replace(mission(), detector="auto"))) == (
+        "aerial",
+        "coco",
+    )
+    sheep, pose = np.array([(100.0, 60), (101, 62), (104, 58), (110, 61)]), Pose(0, 92, 60, 8)
+    camera = SimulatedCamera(real.profile.camera, real.site, np.random.default_rng(0))
+    perception = Perception(real)
+    perception.locate(pose)
+    found = perception.read(camera.read(pose, posed(sheep))).positions
+    assert len(found) == 4 and cdist(sheep, found).min(axis=1).max() < 0.4
+
+
+def test_detect_reads_a_folder_and_says_which_images_it_could_not(shepherd, tmp_path, examples):
+    (tmp_path / "flight" / "a").mkdir(parents=True)
+    whole = cv2.imencode(".jpg", examples[0].bgr)[1].tobytes()
+    (tmp_path / "flight" / "a" / "One.JPG").write_bytes(whole)
+    (tmp_path / "flight" / "._One.JPG").write_bytes(b"macOS")
+    (tmp_path / "flight" / "cut.jpg").write_bytes(whole[: len(whole) // 2])
+    ran = shepherd("detect", "flight", "--json", "--out", "drawn")
+    assert (ran.status, list(ran.json["images"]), list(ran.json["unreadable"])) == (
+        1,
+        ["a/One.JPG"],
+        ["cut.jpg"],
+    )
+    assert math.isclose(len(ran.json["images"]["a/One.JPG"]), len(examples[0].boxes), rel_tol=0.15)
+    assert cv2.imread("drawn/a/One.JPG").shape == examples[0].bgr.shape
+    assert shepherd("detect", "flight/cut.jpg").refused("cut.jpg", "damaged")
+    assert shepherd("detect", "flight", "--out", "flight", "--overwrite").refused("themselves")
+
+
+def test_a_wrong_model_is_refused(shepherd, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    cv2.imwrite("a.png", np.zeros((32, 32, 3), np.uint8))
+    (tmp_path / "best.pt").write_bytes(b"PK\x03\x04")
+    graph = Graph()
+    graph("GlobalAveragePool", IMAGE)
+    graph.save(tmp_path / "classifier.onnx", [(1, 3, 640, 640), (1, 3, 1, 1)], {})
+    for name, words in {
+        "best.pt": "ONNX",
+        "classifier.onnx": "YOLO",
+        "coco": "fetch",
+        "arial": "aerial",
+    }.items():
+        assert shepherd("detect", "a.png", "--detector", name).refused(words)
+    assert shepherd("sim", "drone", "--set", "detector=gone.onnx").refused("gone.onnx")
