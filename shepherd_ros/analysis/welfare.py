@@ -132,7 +132,7 @@ class Welfare:
                 f"from {starts} starts" if starts else "none was seen to move off from a worker",
             ),
             Measure("closest_approach_m", "Closest approach", closest, "m", closest_view, when),
-            Measure("crowding_per_m2", "Crowding", crowding, "a m²", crowding_view),
+            Measure("crowding_per_m2", "Crowding", crowding, "per m²", crowding_view),
             Measure("walked_m", "Distance walked", self._walked if timed else None, "m", usual),
             Measure(
                 "time_to_settle_s",

@@ -14,8 +14,6 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch_ros.actions import Node
 
 from shepherd_ros.analysis.folders import claim_folder
-from shepherd_ros.analysis.replay import recorded_scenario
-from shepherd_ros.bags.reader import Bag
 from shepherd_ros.core.errors import InputError, choose
 from shepherd_ros.core.loading import load_scenario
 from shepherd_ros.nodes.graph import Graph, describe, describe_replay
@@ -59,6 +57,9 @@ def _simulation(backend: str, given: dict[str, str], settings: list[str], folder
 
 
 def _replay(given: dict[str, str], settings: list[str], folder: Path) -> Graph:
+    from shepherd_ros.analysis.replay import recorded_scenario  # rosdep cannot supply mcap
+    from shepherd_ros.bags.reader import Bag
+
     if not 0 < (speed := float(given["speed"])) < math.inf:
         raise InputError(f"speed: expected a number above 0, not {speed}")
     bag = Bag(Path(given["bag"]))

@@ -33,7 +33,7 @@ class Launched:
         self.log = log
         with log.open("w") as errors:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "shepherd_ros", "launch", "--json", *arguments],
+                [sys.executable, "-m", "shepherd_ros", *arguments],
                 env=os.environ | {"ROS_DOMAIN_ID": str(domain)},
                 stdout=subprocess.PIPE,
                 stderr=errors,
@@ -104,8 +104,8 @@ def launch(tmp_path):
     pytest.importorskip("rclpy")
     launched = []
 
-    def start(*arguments):
-        launched.append(Launched(arguments, tmp_path / f"{len(launched)}.log"))
+    def start(*arguments, command=("launch", "--json")):
+        launched.append(Launched((*command, *arguments), tmp_path / f"{len(launched)}.log"))
         return launched[-1]
 
     yield start

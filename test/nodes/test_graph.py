@@ -49,7 +49,15 @@ def test_the_public_topics_and_services(launch):
         graph.listen(MarkerArray, "/dog/markers"),
     )
     graph.until(lambda: tracks and detections and hulls and markers)
-    assert [field.name for field in tracks[-1].fields] == ["x", "y", "z", "vx", "vy", "id", "unseen"]
+    assert [field.name for field in tracks[-1].fields] == [
+        "x",
+        "y",
+        "z",
+        "vx",
+        "vy",
+        "id",
+        "unseen",
+    ]
     assert [field.name for field in detections[-1].fields] == ["x", "y", "z", "kind"]
     assert tracks[-1].width > 10 and len(hulls[-1].polygon.points) > 3
     assert [p.node_name for p in graph.node.get_publishers_info_by_topic("/dog/cmd_vel")] == [
@@ -135,13 +143,15 @@ def test_the_launch_file_runs_the_same_graph(tmp_path, request, file):
 
 def test_a_graphs_recording_is_analysed_and_played_back_into_live_nodes(launch, shepherd, tmp_path):
     settings = "--set", "time_limit=8", "--set", "detector=aerial"
-    launch("drone", *settings, "--record", "--out", tmp_path / "run").result(status=1)
+    launch("drone", *settings, "--record", "--out", tmp_path / "run").result()
     summary = shepherd("analyze", "run/bag", "--json").json
     assert summary["topics"]["/drone/camera/image_raw/compressed"] >= 39
     assert summary["result"]["total"] == 100 and summary["animals"] > 20
-    assert shepherd("replay", "run", "--json").json["recorded_by"]["detectors"] == {"drone": "aerial"}
+    assert shepherd("replay", "run", "--json").json["recorded_by"]["detectors"] == {
+        "drone": "aerial"
+    }
 
-    graph = launch(tmp_path / "run", "--live", command="replay")
+    graph = launch(tmp_path / "run", "--live", command=["replay"])
     commands = graph.listen(Twist, "/drone/cmd_vel")
     graph.until(lambda: any(abs(command.linear.x) > 0.5 for command in commands))
     assert graph.process.wait(60) == 0

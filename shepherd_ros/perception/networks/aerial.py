@@ -14,8 +14,10 @@ from shepherd_ros.perception.networks.runtime import Network, Sightings, tiled
 STRIDE, CHANNELS = 4, 5
 MULTIPLE = 16
 USUAL_SIZE = 24.0  # px: the side of a square as large as an animal's box
-THRESHOLD = 0.45
-SURE = 0.55
+# The heat of a peak: for one in a crowd; for one by itself; for the best in a frame, without which
+# the rest are taken for pale ground; and for the best at another scale than the first.
+THRESHOLD, _ALONE, SURE, _SURER = 0.36, 0.46, 0.61, 0.68
+_COMPANY = 2.5  # animals' sizes
 _TOLERATED = 1.35  # times larger or smaller than usual
 _MOST_ENLARGED = 2.5
 _FIRST_LOOK, _SMALLEST_LOOK = 1300, 280  # px along the longer side
@@ -32,14 +34,18 @@ class AerialFinder:
         self._network = network
 
     def find(self, bgr: Array, animal_size: float | Array | None = None) -> Sightings:
-        """With no size to go by, it tries scales until it is sure of some, and goes by theirs."""
         if isinstance(animal_size, np.ndarray):
             return self._in_bands(bgr, animal_size)
-        most = min(_MOST_ENLARGED, (_MOST_PIXELS / (bgr.shape[0] * bgr.shape[1])) ** 0.5)
-        if animal_size:
-            scale = USUAL_SIZE / animal_size
-            return self._at(bgr, min(1.0 if _near(scale, 1.0) else scale, most))
-        longest = max(bgr.shape[:2])
+        found = self._sized(bgr, animal_size) if animal_size else self._searched(bgr)
+        return found if (found.scores > SURE).any() else Sightings(found.table[:0])
+
+    def _sized(self, bgr: Array, animal_size: float) -> Sightings:
+        scale = USUAL_SIZE / animal_size
+        return self._at(bgr, min(1.0 if _near(scale, 1.0) else scale, _largest_scale(bgr)))
+
+    def _searched(self, bgr: Array) -> Sightings:
+        """Tries scales until it is sure of some animals, and then goes by their size."""
+        longest, most = max(bgr.shape[:2]), _largest_scale(bgr)
         scale = first = min(1.0, _FIRST_LOOK / longest)
         found = self._at(bgr, scale)
         for other in first * np.array([0.5, 2, 0.25, 4]):
@@ -47,7 +53,7 @@ class AerialFinder:
                 break
             if _SMALLEST_LOOK / longest <= other <= min(max(1.0, _FIRST_LOOK / longest), most):
                 again = self._at(bgr, other)
-                if (again.scores > SURE).any():
+                if (again.scores > _SURER).any():
                     found, scale = again, other
         for _ in range(2):
             size = typical_size(found)
@@ -64,7 +70,7 @@ class AerialFinder:
         for band in (rows[levels == level] for level in np.unique(levels)):
             size = float(np.sqrt(sizes[band].min() * sizes[band].max()))
             top, bottom = max(0, band[0] - int(1.5 * size)), band[-1] + int(1.5 * size) + 1
-            table = self.find(bgr[top:bottom], size).table + np.array([0, top, 0, 0, 0, 0])
+            table = self._sized(bgr[top:bottom], size).table + np.array([0, top, 0, 0, 0, 0])
             tables.append(table[(table[:, 1] > band[0] - 1) & (table[:, 1] < band[-1] + 2)])
         return Sightings(_without_weaker(np.vstack(tables), _APART))
 
@@ -75,6 +81,8 @@ class AerialFinder:
             how = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
             bgr = cv2.resize(bgr, size.tolist(), interpolation=how)
         table = _without_weaker(tiled(bgr, _TILE, _MARGIN, self._peaks), _APART)
+        gaps = cKDTree(table[:, :2]).query(table[:, :2], k=[2])[0][:, 0]
+        table = table[(table[:, 4] > _ALONE) | (gaps < _COMPANY * table[:, 2])]
         table[:, :4] *= np.tile(shape / size, 2)
         return Sightings(table)
 
@@ -109,6 +117,10 @@ def typical_size(found: Sightings) -> float | None:
 def unfolded(quarters: Array) -> Array:
     _, rows, columns = quarters.shape
     return quarters.reshape(2, 2, rows, columns).transpose(2, 0, 3, 1).reshape(2 * rows, -1)
+
+
+def _largest_scale(bgr: Array) -> float:
+    return min(_MOST_ENLARGED, float(np.sqrt(_MOST_PIXELS / bgr[..., 0].size)))
 
 
 def _near(a: float, b: float) -> bool:
