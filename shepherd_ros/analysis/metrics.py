@@ -76,7 +76,7 @@ class Strides:
         positions = moment.positions
         if moment.seen is not None:
             positions = np.where(moment.seen[:, None], positions, np.nan)
-            self._forget_leapers(moment)
+            self._forget_leapers(moment, moment.seen)
         velocities = np.full(positions.shape, np.nan)
         if past and (dt := t - past[0][0]) >= STRIDE_TIME / 2:
             velocities = (positions - carried(*past[0][1:], moment.ids, np.nan)) / dt
@@ -84,11 +84,11 @@ class Strides:
             past.append((t, moment.ids, positions))
         return velocities
 
-    def _forget_leapers(self, moment: Moment) -> None:
+    def _forget_leapers(self, moment: Moment, seen: Array) -> None:
         """A track that leaps, or has been out of view, may now be on another animal."""
         last, self._last = self._last, moment
         if last:
             steps = norm(moment.positions - carried(last.ids, last.positions, moment.ids, np.nan))
-            steady = (steps < _FASTEST * (moment.t - last.t) + _JITTER) & moment.seen
+            steady = (steps < _FASTEST * (moment.t - last.t) + _JITTER) & seen
             for _, ids, positions in self._past if not steady.all() else ():
                 positions[np.isin(ids, moment.ids[~steady])] = np.nan

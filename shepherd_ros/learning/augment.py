@@ -18,6 +18,10 @@ _CELLS = (np.arange(CROP // _CELL, dtype=np.float32) + 0.5) * _CELL
 
 def training_crop(example: Example, rng: np.random.Generator) -> tuple[Array, Array, Array]:
     """An image; and at half its size, the heat and the log of the nearest animal's size."""
+    if rng.random() < 0.01:  # a broken link gives static
+        side = int(CROP * rng.uniform(0.4, 1.2))
+        static = cv2.resize(rng.integers(0, 256, (side, side, 3), np.uint8), (CROP, CROP))
+        return static, *_targets(np.empty((0, 2)), np.empty((0, 2, 2)))[:2]
     boxes, shape = example.boxes, np.array(example.bgr.shape[1::-1])
     on_animal = len(boxes) and rng.random() < 0.75
     middle = boxes[rng.integers(len(boxes)), :2] if on_animal else rng.random(2) * shape
@@ -83,6 +87,8 @@ def _restyled(bgr: Array, boxed: Array, size: float, rng: np.random.Generator) -
         image += grass[..., None] * (dry - image)
     if rng.random() < 0.2:
         _strew_stones(image, boxed, size, rng)
+    if rng.random() < 0.15:
+        _build_fence(image, boxed, size, rng)
     if rng.random() < 0.08:  # as a thermal camera sees
         image = cv2.cvtColor(cv2.GaussianBlur(image[..., 0], (0, 0), 0.9), cv2.COLOR_GRAY2BGR)
         image = image * rng.uniform(0.6, 1) + rng.uniform(0, 50)
@@ -97,6 +103,8 @@ def _restyled(bgr: Array, boxed: Array, size: float, rng: np.random.Generator) -
         image = cv2.resize(small, (CROP, CROP), interpolation=cv2.INTER_CUBIC)
     elif blur < 0.4:  # shaken, or out of focus
         image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.3, 1.8), sigmaY=rng.uniform(0.3, 1.8))
+    if rng.random() < 0.1:  # a sensor in poor light
+        image += rng.standard_normal(image.shape, np.float32) * rng.uniform(2, 22)
     bgr = image.clip(0, 255).astype(np.uint8)
     if rng.random() < 0.15:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.uniform(30, 85))]
@@ -120,3 +128,28 @@ def _strew_stones(image: Array, boxed: Array, size: float, rng: np.random.Genera
         )
     change = (stones - image) * (1 + 0.15 * rng.standard_normal((CROP, CROP, 1), np.float32))
     image += cv2.GaussianBlur(change, (3, 3), 0.6) * (1 - boxed[..., None])
+
+
+def _build_fence(image: Array, boxed: Array, size: float, rng: np.random.Generator) -> None:
+    """Its panels, between posts, are as large as dark sheep in a row."""
+    fence, middle = image.copy(), rng.uniform(0.2, 0.8, 2) * CROP
+    along, up = (
+        directions(rng.uniform(0, math.tau, 2))
+        * size
+        * rng.uniform((0.8, 0.3), (2.5, 1.3))[:, None]
+    )
+    timber = rng.uniform(50, 190) * np.array([rng.uniform(0.35, 1), rng.uniform(0.7, 1), 1])
+    first, last = rng.integers(-12, 1), rng.integers(1, 12)
+    feet = middle + np.arange(first, last + 1)[:, None] * along
+    for rise, shade in ((-0.4 * up, 0.3), (up, 1.0)):  # its shadow, and itself
+        outline = np.array([feet[0], feet[-1], feet[-1] + rise, feet[0] + rise], np.int32)
+        cv2.fillPoly(fence, [outline], (shade * timber).tolist())
+    posts = np.stack([feet, feet + 1.1 * up], axis=1).astype(np.int32)
+    cv2.polylines(
+        fence,
+        list(posts),
+        False,
+        (rng.uniform(0.3, 0.7) * timber).tolist(),
+        int(rng.integers(1, 4)),
+    )
+    image += cv2.GaussianBlur(fence - image, (3, 3), 0.6) * (1 - boxed[..., None])

@@ -11,6 +11,7 @@ from shepherd_ros.core.paddock import Site
 from shepherd_ros.core.profile import Camera
 from shepherd_ros.core.values import Depth, Detections, Image, Kind, Lens, Pose, View
 from shepherd_ros.perception import blobs, depth, thermal
+from shepherd_ros.perception.networks.aerial import SURE
 from shepherd_ros.perception.networks.runtime import Finder
 from shepherd_ros.perception.projection import BORDER, Projection, Undistorter
 from shepherd_ros.perception.views import Footprint, RadialView, bearing_bins, bin_directions
@@ -90,7 +91,11 @@ class CameraDetector:
         found = self._finder.find(self._undistort(image.bgr, lens), sizes)
         if overhead:
             positions = projection.to_ground(found.centres - 0.5, MIDDLE * body.height, 2 * reach)
-            return positions, found.kinds, NO_POINTS
+            # A doubtful one that is in line with a known fence is more likely the fence.
+            behind = projection.to_ground(found.centres - 0.5, 0.3 * body.height, 2 * reach)
+            walls = self._site.solid.near(eye, 2 * reach)
+            kept = (found.scores > SURE) | ~walls.blocks(eye[:2], behind, eye[2], 0.3 * body.height)
+            return positions[kept], found.kinds[kept], NO_POINTS
         heights = np.array([_HEIGHTS.get(Kind(kind), body.height) for kind in found.kinds])
         depths = focal * heights / np.maximum(found.sizes[:, 1], 1.0)
         taken = np.zeros((2, lens.width), np.uint8)

@@ -31,6 +31,7 @@ class Witness:
         self._shown_at = -float("inf")
         self._last: Frame | None = None
         self._frames = Thinned[Frame](_MOST_FRAMES)
+        self._ids = np.arange(scenario.flock.count)
         self._account: Account | None = None
         if out:
             documents.save(scenario, out / "scenario.yaml")
@@ -81,9 +82,7 @@ class Witness:
         self._frames.add(frame)
         robots = zip(self._scenario.robots, frame.robots, frame.doing, strict=True)
         workers = {robot.name: Worker("robot", *pose[1:4], doing) for robot, pose, doing in robots}
-        account.add(
-            Moment(round(frame.t, 3), np.arange(len(frame.animals)), frame.animals, workers)
-        )
+        account.add(Moment(round(frame.t, 3), self._ids, frame.animals, workers))
         account.exports.flush()
 
 

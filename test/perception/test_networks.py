@@ -23,6 +23,12 @@ def test_the_shipped_model_is_small_and_finds_rendered_sheep(examples):
     assert score(load_finder("aerial"), examples)[0] > 0.9
 
 
+def test_static_and_blank_frames_show_no_animals():
+    static = np.random.default_rng(0).integers(0, 256, (400, 400, 3), np.uint8)
+    for bgr in (static, 0 * static, static[:1, :1], 0 * static + 255):
+        assert len(load_finder("aerial").find(bgr)) == 0
+
+
 def test_it_meets_its_targets_on_real_frames(real_data):
     frames = labelled(real_data / "aerial-sheep" / "dev")
     assert [str(row) for row in accuracy(load_finder("aerial"), frames) if not row.met] == []
