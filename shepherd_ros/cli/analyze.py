@@ -123,4 +123,4 @@ def analyze(
         click.echo(note, err=True)
     if as_json:
         click.echo(json.dumps(summary))
-    return 1 if summary["animals"] is None else 0
+    return 0

@@ -91,10 +91,12 @@ class CameraDetector:
         found = self._finder.find(self._undistort(image.bgr, lens), sizes)
         if overhead:
             positions = projection.to_ground(found.centres - 0.5, MIDDLE * body.height, 2 * reach)
-            # A doubtful one that is in line with a known fence is more likely the fence.
+            # A fence's panels look like dark sheep: a doubtful one in line with it is not believed.
             behind = projection.to_ground(found.centres - 0.5, 0.3 * body.height, 2 * reach)
             walls = self._site.solid.near(eye, 2 * reach)
             kept = (found.scores > SURE) | ~walls.blocks(eye[:2], behind, eye[2], 0.3 * body.height)
+            kept &= walls.clearance(positions) > body.width / 2
+            kept &= ~walls.blocks(eye[:2], positions, eye[2], MIDDLE * body.height)
             return positions[kept], found.kinds[kept], NO_POINTS
         heights = np.array([_HEIGHTS.get(Kind(kind), body.height) for kind in found.kinds])
         depths = focal * heights / np.maximum(found.sizes[:, 1], 1.0)

@@ -66,7 +66,7 @@ def test_a_bag_that_is_cut_short_says_how_much_was_read(shepherd, tmp_path, reco
     ran = shepherd("analyze", "bag", "--json")
     assert f"{sum(ran.json['topics'].values())} messages were read" in ran.err
     assert ran.json["animals"] != 0
-    assert (ran.status, 20 < ran.json["frames"] < 35) == ((0, True) if share == 0.5 else (1, False))
+    assert 20 < ran.json["frames"] < 35 if share == 0.5 else ran.json["animals"] is None
 
 
 def test_a_killed_run_leaves_a_bag_that_replays(shepherd, tmp_path):

@@ -80,7 +80,7 @@ class Footage:
         if too_low and not self._frames:
             raise InputError(f"its log never has the camera above {LOWEST:g} m; give --height")
         notes = {
-            f"{too_low} frames from under {LOWEST:g} m were left out.": too_low,
+            f"{too_low} frames from under {LOWEST:g} m were left out, as if cut.": too_low,
             f"The ground could not be followed in {self._steadier.lost} frames, and there the "
             "camera was taken to be still.": self._steadier.lost,
         }

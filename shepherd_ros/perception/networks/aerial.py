@@ -14,8 +14,7 @@ from shepherd_ros.perception.networks.runtime import Network, Sightings, tiled
 STRIDE, CHANNELS = 4, 5
 MULTIPLE = 16
 USUAL_SIZE = 24.0  # px: the side of a square as large as an animal's box
-# The heat of a peak: for one in a crowd; for one by itself; for the best in a frame, without which
-# the rest are taken for pale ground; and for the best at another scale than the first.
+# The heat of a peak: in a crowd; by itself; in a frame with none better; and beyond doubt.
 THRESHOLD, _ALONE, SURE, _SURER = 0.36, 0.46, 0.61, 0.68
 _COMPANY = 2.5  # animals' sizes
 _TOLERATED = 1.35  # times larger or smaller than usual
@@ -37,7 +36,10 @@ class AerialFinder:
         if isinstance(animal_size, np.ndarray):
             return self._in_bands(bgr, animal_size)
         found = self._sized(bgr, animal_size) if animal_size else self._searched(bgr)
-        return found if (found.scores > SURE).any() else Sightings(found.table[:0])
+        # The less sure it is of the best in a frame, the less it believes the rest.
+        best = found.scores.max(initial=0.0)
+        least = np.interp(best, (SURE, _SURER), (SURE, THRESHOLD))
+        return Sightings(found.table[found.scores > least])
 
     def _sized(self, bgr: Array, animal_size: float) -> Sightings:
         scale = USUAL_SIZE / animal_size
