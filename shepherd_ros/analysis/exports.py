@@ -47,7 +47,7 @@ class Exports:
 
     def add(self, moment: Moment, metrics: Metrics) -> None:
         subject, t = self._subject, round(moment.t, 6)
-        self._metrics.writerow("" if math.isnan(value) else round(value, 6) for value in metrics)
+        self._metrics.writerow(round(value, 6) for value in metrics)
         labels = [subject.label(number) for number in moment.ids.tolist()]
         labels += [(name, worker.kind) for name, worker in moment.workers.items()]
         places = np.vstack([moment.positions, *(worker[1:3] for worker in moment.workers.values())])

@@ -58,10 +58,8 @@ def _with_setting(document: dict[str, Any], setting: str) -> dict[str, Any]:
         if not equals or not key.strip():
             raise InputError("expected KEY=VALUE, such as flock.count=50")
         value = documents.parse_yaml(text)
-        if (
-            isinstance(value, str)
-            and Path(value.partition("#")[0]).suffix.lower() in _FILE_SUFFIXES
-        ):
+        spellings = (value, value.rpartition("#")[0]) if isinstance(value, str) else ()
+        if any(Path(name).suffix.lower() in _FILE_SUFFIXES for name in spellings):
             value = str(Path(value).expanduser().resolve())  # typed here, so relative to here
         return _replaced(document, [schema.canonical_key(part) for part in key.split(".")], value)
 

@@ -67,7 +67,7 @@ def _gate800(folder: Path) -> Iterator[Row]:
     _shepherd("analyze", video, *camera, "--out", folder / "gate800")
     with (folder / "gate800" / "metrics.csv").open() as file:
         rows = [
-            [row[key] or "nan" for key in ("hull_area", "gate_distance", "count")]
+            [row[key] for key in ("hull_area", "gate_distance", "count")]
             for row in csv.DictReader(file)
         ]
     areas, distances, counts = np.array(rows, float).T

@@ -30,7 +30,7 @@ def measured(shepherd, tmp_path, path, truth, *options):
     gate = "{:.1f},{:.1f}".format(*truth.gate)
     ran = shepherd("analyze", path, "--gate", gate, "--out", "out", "--json", *options)
     rows = list(csv.DictReader((tmp_path / "out" / "metrics.csv").read_text().splitlines()))
-    return ran, {key: np.array([row[key] or "nan" for row in rows], float) for key in rows[0]}
+    return ran, {key: np.array([row[key] for row in rows], float) for key in rows[0]}
 
 
 def assert_true_to(columns, truth):

@@ -25,7 +25,7 @@ def test_a_run_leaves_its_pictures_tables_and_a_scenario_that_repeats_it(shepher
         assert animation.n_frames == 7
         assert np.asarray(paths).std() > 5
     assert shepherd("sim", "run/scenario.yaml", "--json").json["path_m"] == first.json["path_m"]
-    shepherd("analyze", "run/tracks.csv", "--out", "again")
+    shepherd("analyze", "run", "--out", "again")
     ours, again = (
         np.loadtxt(f"{d}/metrics.csv", delimiter=",", skiprows=1) for d in ("run", "again")
     )
@@ -74,7 +74,8 @@ def test_a_wheel_holds_all_that_the_demo_needs(tmp_path):
     subprocess.run(build, cwd=tmp_path, check=True, timeout=200)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-        assert "shepherd_ros/analysis/report.html" in wheel.namelist()
+        for name in ("analysis/pages/map.js", "config/models/aerial-sheep.onnx"):
+            assert f"shepherd_ros/{name}" in wheel.namelist()
     script = (
         "import shepherd_ros.core.documents as d; print(d.CONFIG); import shepherd_ros.__main__"
     )
