@@ -40,7 +40,7 @@ class Account:
         self._areas = self._spreads = 0.0
         self._t: float | None = None
 
-    def add(self, moment: Moment) -> Metrics:
+    def add(self, moment: Moment) -> None:
         velocities = self._strides.velocities(moment)
         row = Metrics.of(moment, velocities, self.subject)
         self.exports.add(moment, row)
@@ -54,7 +54,6 @@ class Account:
         for name, worker in moment.workers.items():
             if worker.doing:
                 self._note_doing(name, worker.doing, moment.t, dt)
-        return row
 
     def _note_doing(self, robot: str, doing: str, t: float, dt: float) -> None:
         spent, what = self.spent.setdefault(robot, {}), activity(doing)

@@ -23,10 +23,7 @@ _MOST_DRAWN = 800  # animals
 def write_report(account: Account, folder: Path) -> dict[str, Any]:
     """Gives the summary."""
     subject, summary = account.subject, account.summary()
-    picture = None
-    if summary["animals"]:
-        plots.draw_plots({"": account.rows.items}, subject.units, folder / "metrics.png")
-        picture = base64.b64encode((folder / "metrics.png").read_bytes()).decode()
+    picture = _plotted({"": account}, subject.units, folder) if summary["animals"] else None
     files = [name for name in NAMES if (folder / name).exists() and name != "report.html"]
     _render("report.html", folder, run=_described(account), plots=picture, files=files)
     return summary
@@ -37,9 +34,7 @@ def write_comparison(accounts: dict[str, Account], folder: Path) -> list[dict[st
     runs: list[dict[str, Any]] = [
         _described(account) | {"title": name} for name, account in accounts.items()
     ]
-    series = {name: account.rows.items for name, account in accounts.items()}
-    plots.draw_plots(series, runs[0]["summary"]["units"], folder / "metrics.png")
-    picture = base64.b64encode((folder / "metrics.png").read_bytes()).decode()
+    picture = _plotted(accounts, runs[0]["summary"]["units"], folder)
     _render("compare.html", folder, runs=runs, plots=picture)
     rows = []
     for run in runs:
@@ -56,6 +51,13 @@ def write_comparison(accounts: dict[str, Account], folder: Path) -> list[dict[st
             {key: exports.as_text(value) for key, value in row.items()} for row in rows
         )
     return rows
+
+
+def _plotted(accounts: dict[str, Account], units: str, folder: Path) -> str:
+    """Writes metrics.png, and gives it as the page embeds it."""
+    series = {name: account.rows.items for name, account in accounts.items()}
+    plots.draw_plots(series, units, path := folder / "metrics.png")
+    return base64.b64encode(path.read_bytes()).decode()
 
 
 def _render(template: str, folder: Path, **values: Any) -> None:

@@ -33,7 +33,6 @@ class Bag:
         self.path = path = path / "bag" if (path / "bag").is_dir() else path
         #: Filled in by `records`.
         self.counts: dict[str, int] = {}
-        self.topics: dict[str, Topic] = {}
         self.problems: list[str] = []
         self.duration = 0.0
         self._promised, self._known_problems = 0, list[str]()
@@ -70,7 +69,6 @@ class Bag:
                     raise InputError("it is empty, or not part of a bag")
                 for item in read(file):
                     if isinstance(item, Topic):
-                        self.topics[item.name] = item
                         self.counts.setdefault(item.name, 0)
                         continue
                     self.counts[item.topic.name] += 1

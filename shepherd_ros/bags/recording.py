@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib import metadata
 from itertools import islice
 from pathlib import Path
@@ -103,6 +104,6 @@ class Header:
                 )
             return Header(about, document)
 
-    @property
+    @cached_property
     def scenario(self) -> Scenario:
         return schema.build(Scenario, self.document)

@@ -34,8 +34,7 @@ def finder_for(mission: Mission) -> Finder | None:
 
 def model_file(detector: str) -> Path:
     """`detector` is a name, or FILE.onnx with an optional #CLASS=KIND,... after it."""
-    reference = detector.rpartition("#")[0] if "=" in detector.rpartition("#")[2] else ""
-    reference = reference or detector
+    reference, _ = _split(detector)
     if documents.is_path(reference):
         return Path(reference).expanduser()
     if choose(reference, (AERIAL, COCO), "network") == AERIAL:
@@ -51,8 +50,7 @@ def load_finder(detector: str) -> Finder:
     with documents.blaming(path):
         network = Network(path)
         if not (layout := metadata(network, LAYOUT_KEY)):
-            meanings = detector.rpartition("#")[2]
-            return BoxFinder(network, meanings if "#" in detector and "=" in meanings else "")
+            return BoxFinder(network, _split(detector)[1])
         if layout != LAYOUT or network(np.zeros((1, 3, 32, 32), np.float32)).shape[1] != CHANNELS:
             raise InputError("a later shepherd_ros made this model")
         return AerialFinder(network)
@@ -61,3 +59,9 @@ def load_finder(detector: str) -> Finder:
 def fingerprint(detector: str) -> str:
     """Tells one version of a model from another."""
     return hashlib.sha256(model_file(detector).read_bytes()).hexdigest()[:16]
+
+
+def _split(detector: str) -> tuple[str, str]:
+    """The name or file, and what its classes mean."""
+    reference, _, meanings = detector.rpartition("#")
+    return (reference, meanings) if reference and "=" in meanings else (detector, "")
