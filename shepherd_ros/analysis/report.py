@@ -15,6 +15,7 @@ from shepherd_ros.analysis.outcome import headline, left_behind, outcome, own_co
 from shepherd_ros.analysis.subject import Moment
 from shepherd_ros.core.geometry import Array, centroid
 from shepherd_ros.core.results import Album, own_account
+from shepherd_ros.core.tally import of_team
 from shepherd_ros.perception.tracking.shape import convex_hull
 
 NAMES = (*exports.NAMES, "report.html", "metrics.png", "critics.png", "annotated.mp4")
@@ -105,17 +106,15 @@ def _described(account: Account) -> dict[str, Any]:
 
 def _last_said(account: Account, start: float) -> dict[str, Any]:
     """A real robot's bag has no referee's result, but it has the robot's own tally."""
-    tallies = [
-        (moment.t - start, worker.doing.tally)
-        for moment in account.moments.items
-        for worker in moment.workers.values()
-        if worker.doing.tally
-    ]
-    if not tallies:
+    scenario, last, declared = account.subject.scenario, None, None
+    watchers = {r.name for r in (scenario.robots if scenario else ()) if r.role == "watch"}
+    for moment in account.moments.items:
+        herding = [worker.doing for name, worker in moment.workers.items() if name not in watchers]
+        if tallies := [doing.tally for doing in herding if doing.tally]:
+            last = of_team(tallies)
+            declared = moment.t - start if declared is None and last.done else declared
+    if not last:
         return {}
-    _, last = max(tallies, key=lambda each: (each[0], each[1].done, each[1].low))
-    declared = next((t for t, tally in tallies if tally.done), None)
-    scenario = account.subject.scenario
     return own_account(last, declared, scenario.paddock.origin if scenario else None, Album())
 
 

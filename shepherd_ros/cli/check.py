@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from shepherd_ros.cli.options import (
-    blind_robots,
     json_option,
     open_files,
     require_ros,
@@ -45,8 +44,8 @@ def check(
         robots = list(scenario.robots)
         if robot:
             scenario, robots[:] = (chosen := choose_robot(scenario, robot))[0], chosen[1:]
-        if not live:  # preflight lists what is wrong with a model among its problems
-            open_files(scenario)
+        # Preflight lists what is wrong with a model among its problems.
+        warnings = [] if live else open_files(scenario)
         team = ", ".join(each.name for each in scenario.robots)
         lines = [
             f"{file} is sound: {scenario.flock.count} {scenario.breed.species}, worked by {team}."
@@ -54,7 +53,7 @@ def check(
         if live:
             lines += _check_live(report, scenario, robots)
         else:
-            report["notes"] = blind_robots(scenario)
+            report["notes"] = warnings
             lines += [f"note: {note}." for note in report["notes"]]
     for line in lines:
         click.echo(line, err=as_json)

@@ -124,22 +124,29 @@ def prepare_run(
     loaded = choose_robot(loaded, robot)[0] if robot else loaded
     if record and loaded.sensors == "density":
         raise InputError("--record: the sensor `density` has no topic, so it cannot go in a bag")
-    open_files(loaded)
-    for warning in blind_robots(loaded):
+    for warning in open_files(loaded):
         click.echo(f"note: {warning}.", err=True)
     return loaded, out and claim_folder(out, overwrite)
 
 
-def open_files(scenario: Scenario) -> None:
-    """So that one that is missing or wrong is named before anything starts."""
+def open_files(scenario: Scenario) -> list[str]:
+    """So that one that is missing or wrong is named before anything starts.
+
+    It gives a warning for each robot that cannot detect people. The `positions` sensor always can.
+    """
     from shepherd_ros.perception.detectors.networks.catalogue import finder_for
+    from shepherd_ros.perception.people_sensing import blind_to_people
     from shepherd_ros.planning.tactics.policy import policy_in
 
     if scenario.policy:
         policy_in(scenario.policy)
+    blind: dict[str, list[str]] = {}
+    by_grid = scenario.sensors == "density" and "the sensor `density` reports none"
     for index, robot in enumerate(scenario.robots):
         with blaming("detector"):
-            finder_for(scenario.mission(robot))
+            finder = finder_for(mission := scenario.mission(robot))
+        if scenario.sensors != "positions" and (why := by_grid or blind_to_people(mission, finder)):
+            blind.setdefault(why, []).append(robot.name)
         if robot.gazebo_model:
             with blaming(f"robots.{index}.gazebo_model: {robot.gazebo_model}"):
                 Path(robot.gazebo_model).open("rb").close()
@@ -147,19 +154,6 @@ def open_files(scenario: Scenario) -> None:
         from shepherd_ros.sim.imagery import drape_of
 
         drape_of(scenario)
-
-
-def blind_robots(scenario: Scenario) -> list[str]:
-    """A warning for each robot that cannot detect people. The `positions` sensor always can."""
-    from shepherd_ros.perception.people_sensing import blind_to_people
-
-    if scenario.sensors == "positions":
-        return []
-    blind: dict[str, list[str]] = {}
-    for robot in scenario.robots:
-        by_grid = scenario.sensors == "density" and "the sensor `density` reports none"
-        if why := by_grid or blind_to_people(scenario.mission(robot)):
-            blind.setdefault(why, []).append(robot.name)
     return [f"{listing(names)} cannot detect people: {why}" for why, names in blind.items()]
 
 

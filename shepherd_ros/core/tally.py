@@ -1,6 +1,7 @@
 """A robot's own account of its job: how many are home, whether it is done, and what it left."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import NamedTuple
 
@@ -52,3 +53,14 @@ class Tally:
     @property
     def count(self) -> Count:
         return Count(self.estimate, self.low, self.high)
+
+    @property
+    def stood(self) -> list[Left]:
+        """Those of `left_behind` that were pressed, and would not come."""
+        return [left for left in self.left_behind if left.why != Why.UNSETTLED.value]
+
+
+def of_team(tallies: Sequence[Tally]) -> Tally:
+    """The surest robot's. One knows nothing of what another is fetching, so all must be done."""
+    surest = max(tallies, key=lambda tally: tally.low)
+    return replace(surest, done=all(tally.done for tally in tallies))

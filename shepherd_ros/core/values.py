@@ -158,6 +158,8 @@ class Detections:
     #: Of a picture from the side, whose ranges are rough: for any places, the share of the pixels
     #: at each that were taken for an animal's, or NaN where it cannot see.
     cover: Callable[[Array], Array] | None = None
+    #: A LIDAR sees all round, and its `looks` go by height alone.
+    from_lidar: bool = False
 
 
 Reading = Image | Depth | Scan | Cloud | Detections

@@ -2,15 +2,15 @@
 
 from shepherd_ros.core.mission import Mission
 from shepherd_ros.perception.detectors.lidar import person_range
-from shepherd_ros.perception.detectors.networks.catalogue import finder_for
+from shepherd_ros.perception.detectors.networks.runtime import Finder
 
 _ROOM_TO_STOP = 4.0  # m beyond `person_distance`
 
 
-def blind_to_people(mission: Mission) -> str | None:
+def blind_to_people(mission: Mission, finder: Finder | None) -> str | None:
     """Why it cannot, if it cannot."""
     profile, lidar = mission.profile, mission.profile.lidar
-    if getattr(finder_for(mission), "sees_people", False):
+    if getattr(finder, "sees_people", False):
         return None
     reach = person_range(lidar, mission.body) if lidar else 0.0
     if reach >= mission.safety.person_distance + _ROOM_TO_STOP:

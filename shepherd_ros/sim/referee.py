@@ -14,7 +14,7 @@ from shepherd_ros.core.geometry import Array, norm
 from shepherd_ros.core.mission import HEIGHT_BAND
 from shepherd_ros.core.reasons import State
 from shepherd_ros.core.results import Album, own_account
-from shepherd_ros.core.tally import Tally
+from shepherd_ros.core.tally import Tally, of_team
 from shepherd_ros.core.values import Pose
 from shepherd_ros.scenario.scenario import Scenario
 from shepherd_ros.sim.flocks.herd import Herd
@@ -103,12 +103,11 @@ class Referee:
         if herding and all(said.state == State.GAVE_UP for said in herding):
             self.gave_up, self._cause = herding[0].words, herding[0].code
         if tallies := [said.tally for said in herding if said.tally]:
-            self._hear(max(tallies, key=lambda tally: (tally.done, tally.low)), herd)
+            self._hear(of_team(tallies), herd)
         counts = self.penned, self.lost, self.waypoints_left
         return Frame(self.t, animals, headings, robots, doing, *counts)
 
     def _hear(self, tally: Tally, herd: Herd) -> None:
-        """Of a team, the robot that is surest speaks."""
         self.tally = tally
         if not tally.done:
             return

@@ -69,8 +69,8 @@ def slow_detector(mission: Mission) -> list[str]:
 
 
 def detector_notes(mission: Mission) -> list[str]:
-    blind = [f"it cannot detect people: {why}"] if (why := blind_to_people(mission)) else []
-    return [*getattr(finder_for(mission), "notes", ()), *blind]
+    why = blind_to_people(mission, finder := finder_for(mission))
+    return [*getattr(finder, "notes", ()), *([f"it cannot detect people: {why}"] if why else [])]
 
 
 def _absent_packages(driver: Driver) -> list[str]:

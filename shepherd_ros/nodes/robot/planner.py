@@ -20,7 +20,6 @@ from shepherd_ros.core.geometry import clamp
 from shepherd_ros.core.mission import Mission
 from shepherd_ros.core.reasons import Code, State
 from shepherd_ros.core.results import Album, own_account
-from shepherd_ros.core.tally import Why
 from shepherd_ros.core.tasks import Drive
 from shepherd_ros.core.values import Plan, Pose, Scene, Tracks, all_finite
 from shepherd_ros.messages import motion, node_state
@@ -120,7 +119,7 @@ class PlannerNode(StageNode):
         tally = self._planner.tally
         if tally.done and self._declared_at is None:
             self._declared_at = self._worked
-        held = plan.state in _HELD or self._will_not_move
+        held = plan.state in _HELD or self._planner.tally.stood
         self.report(WARN if held else OK, Activity.of_plan(plan), self._values)
 
     def located(self, pose: Pose) -> None:
@@ -150,17 +149,13 @@ class PlannerNode(StageNode):
         )
         self._summaries.send(encode_plan_summary(summary))
 
-    @property
-    def _will_not_move(self) -> int:
-        return sum(left.why != Why.UNSETTLED.value for left in self._planner.tally.left_behind)
-
     def _values(self) -> dict[str, object]:
         planner = self._planner
         return {
             "brief": self._briefing.brief.serial,
             "found": planner.accounts.total.estimate,
             "missing": planner.accounts.missing,
-            "will_not_move": self._will_not_move,
+            "will_not_move": len(planner.tally.stood),
             "flight_distance": round(planner.flock_model.flight_distance, 1),
             "cohesion": round(planner.flock_model.cohesion, 2),
         }
@@ -174,7 +169,7 @@ class PlannerNode(StageNode):
         gave_up = last and last.state is State.GAVE_UP and last.reason and last.reason.code.value
         as_told = told is None or self._planner.accounts.agreed
         result = {
-            "success": tally.done and as_told and not self._will_not_move,
+            "success": tally.done and as_told and not tally.stood,
             "penned": tally.estimate,
             "total": told,
             "time_s": round(self._worked, 1),

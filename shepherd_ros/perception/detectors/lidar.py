@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
 
 from shepherd_ros.core.frames import sensor_frame
 from shepherd_ros.core.geometry import NO_POINTS, Array, centroid, clamp, directions, norm, unit
@@ -24,7 +25,7 @@ _OBSTACLES_WITHIN, _OBSTACLE_BEARINGS = 7.0, 120
 _TALL_RADIUS = 0.45  # m round what is taller than any animal, such as a person
 _TALL, _PERSON = 1.3, 1.7  # of an animal's height, which none reaches with its head up; m
 _WIDEST_GROUP = 3.0  # m; what is tall and wider is a hedge, a wall or a vehicle
-_LOW, _LOW_LOOKS = 0.85, -1.0  # of an animal's height; the log odds for what is surely under that
+_LOW, _LOW_LOOKS = 0.92, -1.0  # of an animal's height; the log odds for what is under that
 _MOST_RANKS = 3
 _MOST_BEARINGS = 1440
 _KINDS = Kind.ANIMAL.value, Kind.ROBOT.value, Kind.TALL.value
@@ -78,7 +79,8 @@ class LidarDetector:
         kinds = np.repeat(_KINDS, [len(animals), len(robots), len(uprights)])
         looks = np.zeros(len(kinds))
         if self._tells_height:
-            looks[: len(animals)] = _LOW_LOOKS * self._low(animals, bins[wanted], heights[wanted])
+            low = self._low(animals @ to_body.T, offsets[wanted], heights[wanted])
+            looks[: len(animals)] = _LOW_LOOKS * low
         # A person beyond the fence may step over it.
         ours = self._site.contains(positions) | (kinds == Kind.TALL.value)
         errors = 0.4 * self._body.width + 0.003 * norm(positions - origin)
@@ -91,17 +93,14 @@ class LidarDetector:
             reach *= np.minimum(walls.first_crossing(origin, origin + rays, eye, 0.5), 1.0)
         view = RadialView(origin, reach)
         found = positions[ours], kinds[ours], errors[ours]
-        return Detections(reading.t, *found, view, obstacles=obstacles + origin, looks=looks[ours])
+        return Detections(
+            reading.t, *found, view, obstacles=obstacles + origin, looks=looks[ours], from_lidar=True
+        )
 
-    def _low(self, animals: Array, bins: Array, heights: Array) -> Array:
+    def _low(self, animals: Array, returns: Array, heights: Array) -> Array:
         """Which are too low to be standing: the next ring passed over them at a back's height."""
-        tops = np.zeros(self._bearings)
-        np.maximum.at(tops, bins, heights)
-        around = (
-            bearing_bins(animals, self._bearings)[:, None] + np.arange(-2, 3)
-        ) % self._bearings
-        unknown = (_ring_gap(self._lidar) + AIMING_ERROR) * norm(animals)
-        return tops[around].max(axis=1) + unknown < _LOW * self._body.height
+        level = heights + _ring_gap(self._lidar) * norm(returns) >= _LOW * self._body.height
+        return cdist(animals, returns[level]).min(axis=1, initial=np.inf) > 0.6 * self._body.length
 
     def _standing_returns(
         self, reading: Scan | Cloud, pose: Pose, origin: Array, to_map: Array

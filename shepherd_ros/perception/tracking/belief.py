@@ -14,6 +14,8 @@ from shepherd_ros.perception.tracking.people import People
 _PINNED_AFTER = 1.5  # s at rest
 _LONGEST_STEP = 1.0  # s, beyond which a gap between scenes is no evidence
 _REFOUND_FOR = 0.3  # s
+_LIKELY, _POSSIBLE = 0.5, 0.15  # probabilities of being an animal
+_LOW_LOOKS, _LYING_FOR = -0.6, 1.0  # log odds, from a LIDAR; s at rest
 
 
 class Belief:
@@ -27,7 +29,7 @@ class Belief:
         self._clutter, self._evidence = clutter.ClutterMap(), Evidence(closest)
         self._people = People(person_range)
         self._robot, self._things = np.zeros(2), Tracks.none()
-        self._has_ranges = False
+        self._has_ranges = self._has_lidar = False
         self._t = self._counted_at = -math.inf
 
     def update(self, robot: Array, seen: Detections, own: bool = True) -> None:
@@ -35,7 +37,8 @@ class Belief:
         t, kinds, view = seen.t, seen.kinds, seen.view
         people, tall = kinds == Kind.PERSON.value, kinds == Kind.TALL.value
         self._people.recognised(t, seen.positions[people], seen.errors[people])
-        if seen.obstacles is not None:  # a LIDAR's
+        if seen.from_lidar:
+            self._has_lidar = True
             self._people.saw_tall(t, robot, seen.positions[tall], seen.errors[tall])
         rows = (kinds == Kind.ANIMAL.value).nonzero()[0]
         if own:
@@ -73,7 +76,7 @@ class Belief:
         evidence.update(dt, self._robot, things, refound)
         legs, people, bystanders = self._people.sorted_out(t, things)
         probabilities = evidence.probabilities(looks)
-        believed, rejected = (probabilities >= 0.5) & ~legs, evidence.rejected & ~legs
+        believed, rejected = (probabilities >= _LIKELY) & ~legs, evidence.rejected & ~legs
         doubted = ~believed & ~legs
         at_rest = (evidence.still_for >= _PINNED_AFTER) & (things.unseen < IN_SIGHT)
         if (pin := doubted & free & at_rest).any():
@@ -84,7 +87,10 @@ class Belief:
             self.tracker.restore(things[unpin])
         if not 0 <= t - self._counted_at < census.PERIOD - 0.05:
             self._counted_at = t
-            self.census.update(t, things, probabilities * ~legs, placed, evidence.moved)
+            possible = (probabilities > _POSSIBLE) & ~legs
+            lying = self._has_lidar & (looks < _LOW_LOOKS) & (evidence.still_for >= _LYING_FOR)
+            known = census.Known(believed, possible, placed, evidence.moved, lying & placed)
+            self.census.update(t, things, known)
             self.tracker.most = self.census.count.high or math.inf
         facts = things.positions, things.ids, probabilities, evidence.flocked, evidence.tested
         return Scene(

@@ -7,6 +7,7 @@ it, and what is in a pen stays counted until it is seen to leave.
 
 import math
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -26,9 +27,21 @@ _WALKING, _STIRRING, _SETTLED = 0.5, 0.3, 0.1  # m/s; shares of a lot that are d
 _UNWATCHED, _STRAYED = 3.0, 40.0  # s and m, after and within which a lot may turn up elsewhere
 _GRAZED_OFF = 120.0  # s, in place of that for a lot that was standing in the open
 _OWN_MARK = 3.0  # m from the nearest track
-_POSSIBLE, _AMONG = 0.15, 5.0  # a probability, with which it is counted within so many m of animals
+_AMONG = 5.0  # m from animals, within which a possible one is counted
 _VIEWS = 30
 _PROBES, _BESIDE, _BODY = 200, 1.1, 0.5  # places that are tried; m from an animal; m
+
+
+class Known(NamedTuple):
+    """Masks of the things."""
+
+    #: More likely than not to be an animal; and not unlikely to be one.
+    believed: Array
+    possible: Array
+    #: About where it seems to be.
+    placed: Array
+    moved: Array
+    lying: Array
 
 
 class Census:
@@ -56,19 +69,16 @@ class Census:
         if self._marking:
             self._marks.update(t, eye, found, view)
 
-    def update(
-        self, t: float, things: Tracks, probabilities: Array, placed: Array, moved: Array
-    ) -> None:
-        """Once a `PERIOD`, with the probability that each is an animal, and two masks."""
+    def update(self, t: float, things: Tracks, known: Known) -> None:
+        """Once a `PERIOD`."""
         self._views.appendleft(self._view)
         marks, hidden = self._marks.sure(t)
         owners = cKDTree(things.positions).query(marks, distance_upper_bound=_OWN_MARK)[1]
         owners = np.append(things.ids, -1)[owners]
-        believed = probabilities >= 0.5
-        wanted = believed | self._among_them(things, believed, probabilities)
+        wanted = known.believed | self._among_them(things, known.believed, known.possible)
         wanted |= np.isin(things.ids, list(self._lot_of))
         animals = things[wanted]
-        believed, placed, moved = believed[wanted], placed[wanted], moved[wanted]
+        believed, _, placed, moved, lying = (mask[wanted] for mask in known)
         groups = sub_flocks(animals.positions, _APART)
         lots = self._sorted(animals, groups, moved & believed)
         self._lot_of = dict(zip(animals.ids.tolist(), lots.tolist(), strict=True))
@@ -86,6 +96,8 @@ class Census:
             these = (lots == lot) & (believed | ((company > FEW) & (not lot.small)))
             own = np.isin(owners, animals.ids[these])
             self._sample(lot, animals[these], placed[these], marks[own], hidden[own])
+            if (these & lying).any():
+                lot.found_lying(animals.positions[these & lying])
             left = animals.positions[(lots == lot) & ~these]
             lot.clutter = int((cdist(left, lot.marks).min(axis=1, initial=np.inf) < _BODY).sum())
         # Marks are of no use among animals on the move, and cost as much as tracks.
@@ -95,12 +107,12 @@ class Census:
             self._marks.clear()
         self.count = self._total()
 
-    def _among_them(self, things: Tracks, believed: Array, probabilities: Array) -> Array:
+    def _among_them(self, things: Tracks, believed: Array, possible: Array) -> Array:
         among = np.zeros(len(things), bool)
         if not believed.all():
             gaps = cKDTree(things.positions[believed]).query(things.positions[~believed], [FEW])[0]
             among[~believed] = gaps[:, 0] < _AMONG
-        return among & (probabilities > _POSSIBLE)
+        return among & possible
 
     def _sorted(self, animals: Tracks, groups: Array, proven: Array) -> Array:
         """Each one's lot. Lots that meet become one."""

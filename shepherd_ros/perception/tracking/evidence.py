@@ -82,7 +82,7 @@ class Evidence:
         if len(rows := (resting & ((table[:, MOVED] == 0) | ~walking)).nonzero()[0]):
             self._compare(dt, rows, things, ranges, walking & seen)
             lone = (table[rows, LIKE_A_ROCK] == 0) & (table[rows, MOVED] == 0)
-            rocks = rows[lone & (self._against(table[rows]) > _STOOD / 2)]
+            rocks = rows[lone & (self._against()[rows] > _STOOD / 2)]
             table[rocks, LIKE_A_ROCK], self._lone_clutter = 1, self._lone_clutter + len(rocks)
 
     def looked(self, things: Tracks, cover: Callable[[Array], Array]) -> None:
@@ -104,7 +104,7 @@ class Evidence:
         prior = min(max(_PRIOR + math.log(odds), _PRIOR_LIMITS[0]), _PRIOR_LIMITS[1])
         idling = np.log(_IDLE + (1 - _IDLE) * np.exp(-table[:, STILL] / _GRAZING_PAUSE))
         unmoved = prior + table[:, COMPANY] + idling + looks + _RECOGNISED * self.recognised
-        return expit(np.where(self.moved, _HAS_MOVED, unmoved) - self._against(table))
+        return expit(np.where(self.moved, _HAS_MOVED, unmoved) - self._against())
 
     @property
     def moved(self) -> Array:
@@ -132,18 +132,18 @@ class Evidence:
     @property
     def rejected(self) -> Array:
         """Which a camera has plainly seen to be no animal."""
-        return self._blank(self._table) >= 1
+        return self._blank() >= 1
 
-    def _blank(self, table: Array) -> Array:
+    def _blank(self) -> Array:
         """A camera that misses animals as they walk says nothing of those that stand."""
         trusted = self._camera_missed < _BLANK_FRAMES + 0.5 * self._camera_found
-        return trusted * (table[:, UNSEEN_BY_CAMERA] / _BLANK_FRAMES).clip(0, 1)
+        return trusted * (self._table[:, UNSEEN_BY_CAMERA] / _BLANK_FRAMES).clip(0, 1)
 
-    def _against(self, table: Array) -> Array:
+    def _against(self) -> Array:
+        table = self._table
         stood = np.maximum(norm(table[:, PASSED]) - _EXCUSED, table[:, APPROACHED])
         stood *= (table[:, MOVED] == 0) | (table[:, STILL] > _HOBBLING)
-        tested = table[:, PRESSED] >= _PRESSED_FOR
-        return np.minimum(stood, _STOOD) + _TESTED * tested + _BLANK * self._blank(table)
+        return np.minimum(stood, _STOOD) + _TESTED * self.tested + _BLANK * self._blank()
 
     def _compare(
         self, dt: float, rows: Array, things: Tracks, ranges: Array, walking: Array

@@ -5,19 +5,21 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from shepherd_ros.core.geometry import NO_POINTS, Array
 
 FEW = 3  # animals, which are counted as they stand
 SIGMAS = 2.4  # since the errors have longer tails than a normal distribution
 _LONGEST, _SHORTEST = 40, 3  # samples that are averaged
-_FIRST_THIRD = 2 / 3  # of a spell is used, since at first there are more to find
+_USED = 2 / 3  # of a spell, at its end, since at first there are more to find
 #: Fitted to simulated LIDAR: the variance that one hidden animal adds to one sample; the samples
 #: over which an error lasts; and the most animals on unseen ground, over the lot's own density.
 _HIDDEN_VARIANCE, _LASTING, _DENSEST = 1.5, 4.0, 1.5
 #: Where more than this share are hidden, some never show: up to so many for each share above it.
 _UNCROWDED, _CROWDING = 0.3, 2.5
 _PLAIN_FOR, _PLAIN, _PLAIN_SHARE = 10, 1.5, 0.03  # samples; animals; of the count
+_ON_ITS_MARK, _AMONG_THE_MARKS = 0.6, 8.0  # m
 _DETECTOR_ERROR, _PACKED_ERROR = 0.005, 0.025  # for each animal, which no averaging removes
 
 
@@ -71,7 +73,7 @@ class Lot:
         self._samples, self.spell = [sample, *self._samples[: _LONGEST - 1]], self.spell + 1
         if self.spell < _SHORTEST:
             return False
-        used = np.array(self._samples[: math.ceil(_FIRST_THIRD * self.spell)])
+        used = np.array(self._samples[: math.ceil(_USED * self.spell)])
         (count, hidden, _, remembered, packed), spread = (
             used.mean(axis=0).tolist(),
             float(used[:, 0].var()),
@@ -84,7 +86,7 @@ class Lot:
         plain = len(used) >= _PLAIN_FOR and hidden + unseen + remembered < _PLAIN
         overruled = plain and self.best - count > max(_PLAIN, _PLAIN_SHARE * count)
         low = count - SIGMAS * math.sqrt(variance)
-        growing = self._best_is_of_this_spell and _FIRST_THIRD * self.spell <= _LONGEST
+        growing = self._best_is_of_this_spell and _USED * self.spell <= _LONGEST
         # The highest of many noisy counts is too high, so one that has had its full time must be
         # plainly beaten.
         beaten = low > self.best - SIGMAS * math.sqrt(self.variance) * (not self._thorough)
@@ -98,6 +100,13 @@ class Lot:
         if count > self.best - 1:  # a view that missed some that are known bounds nothing
             self.unseen = min(self.unseen, max(0.0, count + unseen - self.best))
         return False
+
+    def found_lying(self, places: Array) -> None:
+        """One that lies is too low to be seen from afar, so the count may have missed it."""
+        gaps = cdist(places, self.marks).min(axis=1, initial=np.inf)
+        missed = places[(gaps > _ON_ITS_MARK) & (gaps < _AMONG_THE_MARKS)]
+        self.best, self.marks = self.best + len(missed), np.concatenate([self.marks, missed])
+        self._best_is_of_this_spell &= not len(missed)
 
     def absorb(self, other: "Lot") -> None:
         if other.source is self:

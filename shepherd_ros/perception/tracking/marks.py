@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from shepherd_ros.core.geometry import NO_POINTS, Array, unit
-from shepherd_ros.core.values import View
+from shepherd_ros.core.values import IN_SIGHT, View
 from shepherd_ros.perception.tracking.matching import match
 
 _GATE, _WIDEST_GATE, _GRAZING = 0.9, 1.3, 0.13  # m, m and m/s
@@ -19,7 +19,6 @@ _CLOSE, _CLOSE_HIT = 0.95, 0.4  # m to another detection, which may be the head 
 _MISS, _PAST, _BESIDE = 1.5, 1.2, 0.3  # where the sensor saw so many metres past it, and each side
 _SAME, _SAME_MISS = 0.85, 0.5  # m from a mark that was seen, within which it may be that one
 _FORGOTTEN = 30.0  # s
-JUST_SEEN = 0.5  # s
 
 
 class Marks:
@@ -46,7 +45,7 @@ class Marks:
     def sure(self, t: float) -> tuple[Array, Array]:
         """Their places, and which are hidden just now."""
         sure = self._scores > _SURE
-        return self._places[sure], t - self._seen_at[sure] > JUST_SEEN
+        return self._places[sure], t - self._seen_at[sure] > IN_SIGHT
 
     def clear(self) -> None:
         self._places, self._scores, self._seen_at = NO_POINTS, np.empty(0), np.empty(0)

@@ -61,17 +61,23 @@ class Accounts:
         """`home` is a mask of the tracks that are being worked. The `suspects` are not home."""
         inside = int(np.count_nonzero(home))
         doubtful = int(np.count_nonzero(suspects.flocked))
-        count = count_home(self.total, inside, len(home) - inside + len(left), doubtful)
-        if self._helped and inside and not self.agreed:  # teammates may have brought more, unseen
-            count = count._replace(
-                high=max(2 * count.high if self.told is None else self.told, count.high)
-            )
+        outside = len(home) - inside + len(left)
+        count = count_home(self.total, inside, outside, doubtful)
+        if inside and not self.agreed:
+            count = count._replace(high=max(count.high, self._most_home(count, outside, done)))
         if len(suspects):
             suspects = suspects[
                 self.worth_a_look(suspects)
                 & (count.low < (self.told or math.inf) or not self.agreed)
             ]
         return Tally(*count, done, (*left, *_listed(suspects)))
+
+    def _most_home(self, count: Count, outside: int, done: bool) -> int:
+        """Teammates bring some unseen. Those that were found nowhere may have been miscounted."""
+        if self.told is None:
+            return 2 * count.high * self._helped
+        miscounted = done and self.total.low < self.total.high
+        return (self.told - outside) * (self._helped or miscounted)
 
 
 def count_home(total: Count, inside: int, outside: int, doubtful: int) -> Count:

@@ -9,13 +9,14 @@ from shepherd_ros.core.density import Density
 from shepherd_ros.core.geometry import Array, Region, directions, distance, norm
 from shepherd_ros.core.paddock import Site
 from shepherd_ros.core.reasons import Code, State
-from shepherd_ros.core.tally import Tally, Why
+from shepherd_ros.core.tally import Tally
 from shepherd_ros.core.tasks import Goal, Move, Pen, Shed, Task
 from shepherd_ros.core.values import IN_SIGHT, Plan, Scene, Suspects, Tracks
 from shepherd_ros.planning.context import PlannerContext, Situation, Tactic, TacticMaker
 from shepherd_ros.planning.tactics.density import DensityTactic
 from shepherd_ros.planning.tasks import hold
 from shepherd_ros.planning.tasks.accounts import Accounts, count_mob
+from shepherd_ros.planning.tasks.completion import Completion
 from shepherd_ros.planning.tasks.counting import Counting
 from shepherd_ros.planning.tasks.goals import GoalSequence
 from shepherd_ros.planning.tasks.inspection import Inspection
@@ -31,7 +32,7 @@ _CORNERED = 3.0  # m from a wall, where one may stand for want of a way out
 _PRESSING = State.COLLECTING, State.DRIVING
 _OPEN_GROUND = 150.0  # m to search each way from the goal, where there is no boundary
 _NEARBY, _RIM = 20.0, directions(np.linspace(0, math.tau, 12, endpoint=False))
-_ARRIVED, _COMING_BACK = 3.0, 120.0  # m from its post; the most s that it takes to get there
+_ARRIVED = 3.0  # m from its post
 
 
 class TaskExecutor:
@@ -50,10 +51,8 @@ class TaskExecutor:
         self.task, self.tally = task, Tally()
         told = self.accounts.told
         self._legs = None if isinstance(task, Shed) else GoalSequence(task, told)
-        #: When an animal was last loose, and when the robot was last not watching over them.
-        self._last_worked: float | None = None
-        self._last_away: float | None = None
-        self._holding = self._done = self._searched_again = False
+        self._completion = Completion(self.context.config)
+        self._holding = self._done = False
         self.set_site(site)
 
     def set_site(self, site: Site) -> None:
@@ -130,7 +129,7 @@ class TaskExecutor:
             plan = replace(plan, reason=Code.HOLDING(count=tally.count))
         elif plan.state is not State.SEARCHING and self._through and tally.estimate:
             plan = plan.noting(Code.COUNTED_THROUGH(count=tally.estimate))
-        if stood := [left for left in tally.left_behind if left.why != Why.UNSETTLED.value]:
+        if stood := tally.stood:
             plan = plan.noting(Code.LEFT_BEHIND(count=len(stood), x=stood[0].x, y=stood[0].y))
         if tally.done:
             plan = plan.noting(Code.DONE())
@@ -167,8 +166,9 @@ class TaskExecutor:
             return None
         if isinstance(work, ShedTask):
             plan = hold.watch(context, situation) if watching else work.step(situation)
-            self._last_worked = self._last_worked if work.done else t
-            self._done = work.done and t - (self._last_worked or t) > context.config.count.staying
+            if not work.done:
+                self._completion.worked(t)
+            self._done = work.done and self._completion.have_stayed(t)
             return plan
 
         assert work
@@ -180,7 +180,7 @@ class TaskExecutor:
         if self._holding:
             return self._hold(goal, situation, suspects, search)
 
-        self._last_worked = t
+        self._completion.worked(t)
         home = np.array(goal.centre)
         if counting := self._counting.step(context, dt, situation, accounts.total, home):
             return counting
@@ -195,26 +195,17 @@ class TaskExecutor:
         self, goal: Goal, situation: Situation, suspects: Suspects, search: Search
     ) -> Plan | None:
         """All that are known are home. None while there may be others."""
-        t, accounts, config = situation.t, self.accounts, self.context.config
-        self._last_worked = t if self._last_worked is None else self._last_worked
-        if t - self._last_worked > config.count.staying and accounts.short:
-            if not self._searched_again:
-                search.forget(t - config.search.slipping)
-            self._searched_again = True
+        t, accounts, completion = situation.t, self.accounts, self._completion
+        if accounts.short:
+            completion.reopen_search(t, search)
         waiting = self._inspection.waiting(suspects)
         unsure = accounts.worth_a_look(waiting).any() or self._could_be_more(search)
-        if unsure and t - self._last_worked > config.search.settling:
-            self._last_away = t
+        if unsure and completion.may_leave(t):
             return None
         plan = hold.hold(self.context, goal, situation)
         assert plan.aim is not None
-        if self._last_away is not None:  # some may have left meanwhile, so it comes back to see
-            arrived = distance(situation.position, plan.aim) < _ARRIVED
-            self._last_away = (
-                None if arrived or t - self._last_away > _COMING_BACK else self._last_away
-            )
-        watched = self._last_away is None and t - self._last_worked > config.count.staying
-        self._done = watched and not unsure
+        at_its_post = distance(situation.position, plan.aim) < _ARRIVED
+        self._done = completion.seen_to_stay(t, at_its_post) and not unsure
         return plan
 
     def _could_be_more(self, search: Search) -> bool:
@@ -223,12 +214,8 @@ class TaskExecutor:
 
     def _look_for_more(self, situation: Situation, suspects: Suspects, search: Search) -> Plan:
         """It inspects or searches, whichever is expected to find more animals for the walk."""
-        t, position, context, accounts = (
-            situation.t,
-            situation.position,
-            self.context,
-            self.accounts,
-        )
+        t, position = situation.t, situation.position
+        context, accounts = self.context, self.accounts
         flock, waiting = situation.animals.positions, self._inspection.waiting(suspects)
         waiting = waiting[accounts.worth_a_look(waiting)]
         searching = self._could_be_more(search) and not (self._sees_all and len(waiting))

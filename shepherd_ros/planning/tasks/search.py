@@ -71,9 +71,11 @@ class Search:
 
     @property
     def unexplored(self) -> bool:
-        wanted = self._interest == 1
-        never = np.count_nonzero((self._seen_at.ravel() < 0) & wanted)
-        return bool(never > _WORTH_A_TRIP * np.count_nonzero(wanted))
+        return bool(self._unseen_cells > _WORTH_A_TRIP * np.count_nonzero(self._interest == 1))
+
+    @property
+    def _unseen_cells(self) -> int:
+        return int(np.count_nonzero((self._seen_at.ravel() < 0) & (self._interest == 1)))
 
     def forget(self, before: float) -> None:
         """Ground last seen before then is unexplored again, since an animal may have gone there."""
@@ -81,8 +83,7 @@ class Search:
 
     def gain(self, missing: int) -> float:
         """The animals that a metre of searching should yield, if they are on unseen ground."""
-        never = np.count_nonzero((self._seen_at.ravel() < 0) & (self._interest == 1))
-        return missing * self._reach / (never * self._cell**2 + self._reach**2)
+        return missing * self._reach / (self._unseen_cells * self._cell**2 + self._reach**2)
 
     def next_place(self, t: float, position: Array, teammates: Array, speed: float) -> Array:
         now = t - (self._started or 0.0)
