@@ -261,6 +261,8 @@ class PenConfig(Overrides):
     main_body: Annotated[Share, "This share of the flock at the mouth is penned first."] = 0.33
     may_wait: Annotated[Share, "The largest share that is left to wait meanwhile."] = 0.15
     finishing: Annotated[Seconds, "The longest that it waits for that body's tail."] = 25.0
+    patience: Annotated[Seconds, "With none going in for so long, it pens one lot alone."] = 60.0
+    lot_time: Annotated[Seconds, "The longest that it keeps to that lot."] = 60.0
     guard_distance: Annotated[Metres, "The farthest that it stands from a full pen's mouth."] = 9.0
 
 

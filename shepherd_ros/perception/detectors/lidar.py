@@ -1,7 +1,7 @@
 """Finds animals, teammates, people and obstacles in a LaserScan or a PointCloud2."""
 
 import math
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -15,6 +15,7 @@ from shepherd_ros.core.paddock import Site
 from shepherd_ros.core.profile import Lidar
 from shepherd_ros.core.values import Cloud, Detections, Kind, Pose, Scan
 from shepherd_ros.perception.detectors.ground import AIMING_ERROR, heights_above_ground
+from shepherd_ros.perception.detectors.ranks import broad_bodies, split_into_animals
 from shepherd_ros.perception.detectors.views import RadialView, bearing_bins, bin_directions
 
 _OWN_BODY = 0.6  # m
@@ -26,7 +27,7 @@ _TALL_RADIUS = 0.45  # m round what is taller than any animal, such as a person
 _TALL, _PERSON = 1.3, 1.7  # of an animal's height, which none reaches with its head up; m
 _WIDEST_GROUP = 3.0  # m; what is tall and wider is a hedge, a wall or a vehicle
 _LOW, _LOW_LOOKS = 0.92, -1.0  # of an animal's height; the log odds for what is under that
-_MOST_RANKS = 3
+_LYING, _AMONG = 0.15, 6.0  # of an animal's height, above which one may lie; m from others
 _MOST_BEARINGS = 1440
 _KINDS = Kind.ANIMAL.value, Kind.ROBOT.value, Kind.TALL.value
 
@@ -43,6 +44,17 @@ def _ring_gap(lidar: Lidar) -> float:
     return (lidar.elevation[1] - lidar.elevation[0]) / (lidar.rings - 1)
 
 
+class _Returns(NamedTuple):
+    """Level offsets of those at an animal's height, with their intensities and heights."""
+
+    offsets: Array = NO_POINTS
+    intensities: Array = np.empty(0)
+    heights: Array = np.empty(0)
+    #: The offsets of those that are higher, and of those that are lower but clear of the grass.
+    tall: Array = NO_POINTS
+    low: Array = NO_POINTS
+
+
 class LidarDetector:
     def __init__(self, lidar: Lidar, site: Site, body: BodySize) -> None:
         self._lidar, self._site, self._body = lidar, site, body
@@ -51,7 +63,7 @@ class LidarDetector:
 
     def detect(self, reading: Scan | Cloud, pose: Pose) -> Detections:
         origin, to_map = sensor_frame(pose, self._lidar.mount)
-        offsets, intensities, heights, tall = self._standing_returns(reading, pose, origin, to_map)
+        offsets, intensities, heights, tall, low = self._returns(reading, pose, origin, to_map)
         origin = origin[:2]
         ranges = norm(offsets)
         # Binned in the robot's own frame, so that each beam keeps a bin to itself.
@@ -74,13 +86,16 @@ class LidarDetector:
         for robot in robots:
             wanted &= norm(offsets - robot) > _ROBOT_RADIUS
         animals = split_into_animals(bins[wanted], ranges[wanted], self._bearings, self._body)
+        if len(animals) and len(low):
+            low = low[walls.clearance(low + origin) > 2 * (_FENCE_THICKNESS + pose.error)]
+            animals = np.concatenate([animals, self._lying_among(animals, low @ to_body, reach)])
 
         positions = np.concatenate([animals @ to_body.T, robots, uprights]) + origin
         kinds = np.repeat(_KINDS, [len(animals), len(robots), len(uprights)])
         looks = np.zeros(len(kinds))
         if self._tells_height:
-            low = self._low(animals @ to_body.T, offsets[wanted], heights[wanted])
-            looks[: len(animals)] = _LOW_LOOKS * low
+            is_low = self._low(animals @ to_body.T, offsets[wanted], heights[wanted])
+            looks[: len(animals)] = _LOW_LOOKS * is_low
         # A person beyond the fence may step over it.
         ours = self._site.contains(positions) | (kinds == Kind.TALL.value)
         errors = 0.4 * self._body.width + 0.003 * norm(positions - origin)
@@ -97,17 +112,21 @@ class LidarDetector:
             reading.t, *found, view, obstacles=obstacles + origin, looks=looks[ours], from_lidar=True
         )
 
+    def _lying_among(self, standing: Array, low: Array, reach: Array) -> Array:
+        """From afar, one ring strikes a lying animal, and low. Alone, that would be a tussock."""
+        bins, ranges = bearing_bins(low, self._bearings), norm(low)
+        own = ranges < reach[bins] - 0.75 * self._body.length  # and not under one that stands
+        centres = broad_bodies(bins[own], ranges[own], self._bearings, self._body)
+        gaps = cdist(centres, standing).min(axis=1)
+        return centres[(gaps > self._body.length) & (gaps < _AMONG)]
+
     def _low(self, animals: Array, returns: Array, heights: Array) -> Array:
         """Which are too low to be standing: the next ring passed over them at a back's height."""
         level = heights + _ring_gap(self._lidar) * norm(returns) >= _LOW * self._body.height
         return cdist(animals, returns[level]).min(axis=1, initial=np.inf) > 0.6 * self._body.length
 
-    def _standing_returns(
-        self, reading: Scan | Cloud, pose: Pose, origin: Array, to_map: Array
-    ) -> tuple[Array, Array, Array, Array]:
-        """Level offsets of returns at an animal's height, their intensities and heights, and the
-        offsets of those above."""
-        tall = NO_POINTS
+    def _returns(self, reading: Scan | Cloud, pose: Pose, origin: Array, to_map: Array) -> _Returns:
+        tall = low = NO_POINTS
         if isinstance(reading, Scan):
             beams = np.isfinite(reading.ranges).nonzero()[0]
             angles = reading.first_angle + reading.angle_step * beams
@@ -119,13 +138,14 @@ class LidarDetector:
                 finite = np.isfinite(points).all(axis=1)
                 points, intensities = points[finite], intensities[finite]
             if not len(points):
-                return NO_POINTS, np.empty(0), np.empty(0), tall
+                return _Returns()
             turned = (to_map.astype(points.dtype) @ points.T).T
             rise = self._expected_rise(turned[:, :2], pose, origin, to_map[:, 2])
             heights = heights_above_ground(turned[:, :2], turned[:, 2] + origin[2] - rise)
             grass = self._site.terrain.grass if self._site.terrain else 0.0
             doubt = 2 * AIMING_ERROR * np.abs(turned[:, :2]).max(axis=1)
             standing = heights > max(0.4 * self._body.height, grass + 0.08) + doubt
+            low = turned[(heights > max(_LYING * self._body.height, grass) + doubt) & ~standing, :2]
             above = standing & (heights >= _TALL * self._body.height)
             standing &= ~above
             above &= (heights > _TALL * self._body.height + doubt) & (heights < _CANOPY)
@@ -134,12 +154,13 @@ class LidarDetector:
                 rows = (heights > origin[2]).nonzero()[0]
                 rows = rows[heights[rows] < _PERSON]
                 above[rows[points[rows, 2] > top * norm(points[rows, :2])]] = True
-            tall = turned[above, :2].astype(float)
+            tall = turned[above, :2]
             offsets, intensities = turned[standing, :2].astype(float), intensities[standing]
             heights = heights[standing]
         ranges = norm(offsets)
         usable = (ranges > _OWN_BODY) & (ranges <= self._lidar.range)
-        return offsets[usable], intensities[usable], heights[usable], tall[norm(tall) > _OWN_BODY]
+        tall, low = (each[norm(each) > _OWN_BODY].astype(float) for each in (tall, low))
+        return _Returns(offsets[usable], intensities[usable], heights[usable], tall, low)
 
     def _expected_rise(self, offsets: Array, pose: Pose, origin: Array, up: Array) -> Array:
         """Of the ground, from under the robot to under each return."""
@@ -171,67 +192,3 @@ def _teammates(bright: Array) -> Array:
     labels = sub_flocks(bright, _ROBOT_RADIUS)
     faces = np.array([centroid(bright[labels == label]) for label in range(labels.max() + 1)])
     return faces + 0.2 * unit(faces)
-
-
-def split_into_animals(bins: Array, ranges: Array, bearings: int, body: BodySize) -> Array:
-    """Centres, from returns by bearing. On a slope, ranks of animals show one above another."""
-    ranks: list[tuple[Array, Array]] = []
-    while len(bins) and len(ranks) < _MOST_RANKS:
-        nearest = np.full(bearings, np.inf)
-        np.minimum.at(nearest, bins, ranges)
-        ranks.append(_split_rank(nearest, body))
-        behind = ranges > nearest[bins] + 0.8 * body.length
-        bins, ranges = bins[behind], ranges[behind]
-    if not ranks:
-        return NO_POINTS
-    faces, breadths = (np.concatenate(parts) for parts in zip(*ranks, strict=True))
-    # Seen end on, the centre is farther behind the face than when seen side on.
-    depths = np.interp(breadths, (body.width, body.length), (0.36 * body.length, 0.4 * body.width))
-    centres = faces + unit(faces) * np.reshape(depths, (-1, 1))
-    return _without_fragments(centres, faces, breadths, body)
-
-
-def _split_rank(nearest: Array, body: BodySize) -> tuple[Array, Array]:
-    """The middle and breadth of each animal's near side. Those that touch part at the crease."""
-    count = len(nearest)
-    bins = np.isfinite(nearest).nonzero()[0]
-    # Starting after the widest gap keeps whole any animal that is straight behind the robot.
-    bins = np.roll(bins, -int(np.diff(bins, prepend=bins[-1] - count).argmax()))
-    ranges = nearest[bins]
-    rays = bin_directions(bins, count)
-    points = rays * ranges[:, None]
-    spacing = ranges * (math.tau / count)
-
-    apart = norm(np.diff(points, axis=0)) > 0.6 * body.width + 1.5 * spacing[1:]
-    # A body is convex, so a return beyond the ones on both sides of it is where two meet.
-    crease = np.zeros(len(bins), dtype=bool)
-    for step in (1, 3):
-        if len(bins) > 2 * step:
-            sides = np.maximum(ranges[: -2 * step], ranges[2 * step :])
-            crease[step:-step] |= ranges[step:-step] > sides + 0.15 * body.width
-    edges = [0, *((apart | crease[1:]).nonzero()[0] + 1).tolist(), len(bins)]
-
-    pieces = []  # how broad, first return, one past the last
-    for start, end in pairwise(edges):
-        breadth = math.dist(points[start], points[end - 1]) + spacing[start]
-        animals = 1 if breadth < 1.4 * body.length else round(breadth / (0.8 * body.length))
-        cuts = [start + (end - start) * part // animals for part in range(animals + 1)]
-        pieces += [(breadth / animals, a, b) for a, b in pairwise(cuts) if b > a]
-    breadths, starts, ends = np.array(pieces).T
-    return np.add.reduceat(points, starts.astype(int)) / (ends - starts)[:, None], breadths
-
-
-def _without_fragments(centres: Array, faces: Array, breadths: Array, body: BodySize) -> Array:
-    """A head, or a sliver past a nearer animal, is not another animal beside its own body."""
-    order = np.argsort(-breadths)
-    centres, faces, slight = centres[order], faces[order], breadths[order] < 0.65 * body.width
-    crowded = norm(centres[:, None] - centres) < 0.8 * body.width
-    crowded[slight] |= norm(faces[slight, None] - centres) < 0.75 * body.length
-    kept = np.tril(crowded, -1).sum(axis=1) == 0
-    # A glimpse past a nearer animal says too little of where the rest of the body is.
-    glimpsed = breadths[order] < 0.45 * body.width
-    rays, ranges = unit(faces[glimpsed]), norm(faces[glimpsed])[:, None]
-    along, aside = rays @ faces.T, rays[:, ::-1] * (-1, 1) @ faces.T
-    in_front = (along > 0) & (along < ranges - body.length) & (np.abs(aside) < 0.8 * body.length)
-    kept[glimpsed] &= ~in_front.any(axis=1)
-    return centres[kept]

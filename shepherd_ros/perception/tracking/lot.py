@@ -19,7 +19,8 @@ _HIDDEN_VARIANCE, _LASTING, _DENSEST = 1.5, 4.0, 1.5
 #: Where more than this share are hidden, some never show: up to so many for each share above it.
 _UNCROWDED, _CROWDING = 0.3, 2.5
 _PLAIN_FOR, _PLAIN, _PLAIN_SHARE = 10, 1.5, 0.03  # samples; animals; of the count
-_ON_ITS_MARK, _AMONG_THE_MARKS = 0.6, 8.0  # m
+_ON_ITS_MARK, _AMONG_THE_MARKS = 0.9, 8.0  # m
+_LYING_VARIANCE = 0.3
 _DETECTOR_ERROR, _PACKED_ERROR = 0.005, 0.025  # for each animal, which no averaging removes
 
 
@@ -102,11 +103,14 @@ class Lot:
         return False
 
     def found_lying(self, places: Array) -> None:
-        """One that lies is too low to be seen from afar, so the count may have missed it."""
+        """One that lies is hard to see from afar, so the count may have missed it."""
         gaps = cdist(places, self.marks).min(axis=1, initial=np.inf)
         missed = places[(gaps > _ON_ITS_MARK) & (gaps < _AMONG_THE_MARKS)]
         self.best, self.marks = self.best + len(missed), np.concatenate([self.marks, missed])
         self._best_is_of_this_spell &= not len(missed)
+        # It may have been marked a little way off, or others may have got up unseen.
+        self.variance += _LYING_VARIANCE * len(missed)
+        self.unseen += len(missed)
 
     def absorb(self, other: "Lot") -> None:
         if other.source is self:

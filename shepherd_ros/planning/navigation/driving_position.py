@@ -3,8 +3,9 @@
 import math
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from shepherd_ros.core.geometry import Array, directions, unit
+from shepherd_ros.core.geometry import NO_POINTS, Array, directions, unit
 from shepherd_ros.planning.context import EYE_HEIGHT, PlannerContext
 
 _RAYS = directions(np.linspace(0, math.tau, 36, endpoint=False))
@@ -23,15 +24,19 @@ def driving_position(
     animals: Array,
     standoff: float,
     few: bool,
+    people: Array = NO_POINTS,
 ) -> Array:
     """Straight behind if there is room, or else the best place from which it sees us."""
     site, margin, eye = context.paths.site, context.paths.margin, context.robot.height + EYE_HEIGHT
+
+    def fit_to_stand_on(spots: Array) -> Array:
+        hidden = context.site.solid.blocks(point, spots, EYE_HEIGHT, eye)
+        free = cdist(spots, people).min(axis=1, initial=np.inf) > context.robot.person_berth
+        return site.has_room(spots, margin) & free & ~hidden
+
     offsets = animals - point
     spots = point - push * _clear_of(offsets, -push[None], standoff)
-    if (
-        site.has_room(spots, margin)[0]
-        and not context.site.solid.blocks(point, spots, EYE_HEIGHT, eye)[0]
-    ):
+    if fit_to_stand_on(spots)[0]:
         return spots[0]
 
     # Against a fence, the way to lever them off is to come along it, as close as is allowed.
@@ -41,10 +46,7 @@ def driving_position(
     shift = (room < margin) & (room > -_RESCUED_FROM)
     inward = site.limits.away(spots[shift]) * np.sign(room[shift, None])
     spots[shift] += inward * (margin + 0.01 - room[shift, None])
-    usable = site.has_room(spots, margin) & ~context.site.solid.blocks(
-        point, spots, EYE_HEIGHT, eye
-    )
-    if not usable.any():
+    if not (usable := fit_to_stand_on(spots)).any():
         return position
     sides = unit(spots - point)
     # Changing sides means a long way round, and undoes what has been gained.

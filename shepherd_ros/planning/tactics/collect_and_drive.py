@@ -28,7 +28,7 @@ from shepherd_ros.planning.progress.checker import Checkpoint, Recovery
 from shepherd_ros.planning.progress.diagnosis import diagnose
 from shepherd_ros.planning.target_selection import Mode, Survey, Target, TargetSelector
 from shepherd_ros.planning.tasks import hold
-from shepherd_ros.planning.tasks.pen import MainBodyFirst
+from shepherd_ros.planning.tasks.pen import LotByLot, MainBodyFirst
 from shepherd_ros.planning.teammates import Teammates
 
 _UNDISTURBED = 30.0  # m beyond the flight distance, where animals that are home can be ignored
@@ -53,6 +53,7 @@ class CollectAndDrive:
         self._selector = TargetSelector(config, self._cost_to_go, penning, robot.role)
         self._team = Teammates(config.target.idle_after)
         self._main_body = MainBodyFirst(goal, config.pen) if isinstance(goal, Pen) else None
+        self._by_lots = LotByLot(goal, config.pen) if isinstance(goal, Pen) else None
         adapt = config.flock_model.adapt
         self._pressure = AlignThenPress(config.align_then_press, robot.closest, adapt)
         self._optimizer = Optimizer(config.mpc, robot.max_speed)
@@ -79,7 +80,10 @@ class CollectAndDrive:
             self._team.at_work(situation.t, situation.teammates),
         )
         situation = self._in_play(situation, alone=not len(teammates))
-        survey = selector.survey(situation)
+        survey = whole = selector.survey(situation)
+        if self._by_lots and not len(teammates):
+            if (lot := self._by_lots.wanted(situation)) is not None:
+                survey = selector.survey(situation := replace(situation, loose=lot))
 
         # 1. Collect or drive (Strömbom).
         mode = selector.collect_or_drive(survey)
@@ -98,7 +102,7 @@ class CollectAndDrive:
         problem = self._problem(situation, survey, mode, target, sample, spot, standoff)
         solution = self._optimise(situation, problem, spot)
         # 6. Check progress. A recovery changes the next plan.
-        self._check_progress(dt, situation, survey, target, spot, known)
+        self._check_progress(dt, situation, whole, target, spot, known)
 
         velocity = self._pressure.restrain(to_points(solution.velocity))
         point, reason = sample.animals.positions[0], self._reason(problem, survey)
@@ -141,7 +145,9 @@ class CollectAndDrive:
         loose = sample.animals.positions[situation.loose[sample.rows]]
         beside = loose[norm(loose - point) < 2 * standoff + _BESIDE]
         push, few = to_points(target.push), target.company <= _FEW
-        return driving_position(context, position, point, push, beside, standoff, few), standoff
+        people = situation.people
+        spot = driving_position(context, position, point, push, beside, standoff, few, people)
+        return spot, standoff
 
     def _standoff_share(self, position: Array, sample: FlockSample, target: Target) -> float:
         """Under 1 where the fitted flock is no guide, and the robot is to go straight in."""

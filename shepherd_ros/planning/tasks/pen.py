@@ -5,7 +5,8 @@ import math
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from shepherd_ros.core.geometry import Array
+from shepherd_ros.core.geometry import Array, norm
+from shepherd_ros.core.grouping import sub_flocks
 from shepherd_ros.core.planner_config import PenConfig
 from shepherd_ros.core.tasks import Pen
 from shepherd_ros.planning.context import Situation
@@ -37,3 +38,34 @@ class MainBodyFirst:
             return loose
         past[past] = cdist(animals[past], animals[bulk]).min(axis=1) > _APART
         return loose & ~past
+
+
+class LotByLot:
+    """For a flock that has split at the pen, so that going round one part loses the other."""
+
+    def __init__(self, pen: Pen, config: PenConfig) -> None:
+        self._pen, self._config = pen, config
+        self._fewest, self._stalled_since, self._until = math.inf, math.inf, -math.inf
+
+    def wanted(self, situation: Situation) -> Array | None:
+        """The lot at the mouth, for a while after penning them all at once has stalled."""
+        pen, config, t = self._pen, self._config, situation.t
+        rows = situation.loose.nonzero()[0]
+        offsets = (situation.animals.positions[rows] - pen.in_front(0.0)) @ pen.axes.T
+        gaps = norm(offsets)
+        in_front = (offsets[:, 0] > -1) & (gaps < _AT_MOUTH)
+        in_front &= np.abs(offsets[:, 1]) < pen.size[1] / 2 + offsets[:, 0].clip(0)
+        if not in_front.any():
+            self._until = -math.inf
+            return None
+        if len(rows) < self._fewest:
+            self._fewest, self._stalled_since = len(rows), t
+        if t > self._stalled_since + config.patience and t > self._until:
+            self._until = self._stalled_since = t + config.lot_time
+        if t > self._until:
+            return None
+        groups = sub_flocks(offsets, _APART)
+        lot = (groups == groups[np.where(in_front, gaps, np.inf).argmin()]) & (offsets[:, 0] > -1)
+        wanted = np.zeros(len(situation.loose), bool)
+        wanted[rows[lot]] = True
+        return wanted
