@@ -123,3 +123,16 @@ def test_it_learns_whether_the_animals_hide_each_other(hiding):
         view = shadows.view(t, robot, mob[_showing(robot, mob)] if hiding else mob, None)
     assert (view is not None) == hiding
     assert not hiding or view.contains(np.array([(-6.0, 0), (20, 0)])).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(("looks", "count"), [(-1.0, (13, 12, 14)), (0.0, (12, 12, 12))])
+def test_one_that_is_found_lying_after_the_count_is_added_but_one_that_stands_is_not(looks, count):
+    watcher, places = Watcher(), np.vstack([FLOCK[3:], (6.5, 1.5)])  # three of them have gone
+    assert watcher.watch(60, FLOCK).count == (12, 12, 12)
+    watcher.watch(3, FLOCK[3:])
+    kinds, errors, low = np.full(10, Kind.ANIMAL), np.full(10, 0.2), np.arange(10) == 9
+    for t in 63 + 0.2 * np.arange(1, 16):
+        seen = Detections(t, places, kinds, errors, looks=looks * low, from_lidar=True)
+        watcher.belief.update(FAR, seen)
+        scene = watcher.belief.scene(t)
+    assert scene.count == count

@@ -55,6 +55,14 @@ def test_lidar_finds_each_animal_and_no_fence(profile, yaw):
     assert_finds(by_lidar(*scene, pose), animals, 0.45)
 
 
+def test_lidar_finds_a_sheep_that_lies_among_others_too_far_off_to_be_seen_alone():
+    pose, animals = Pose(0.0, 60.0, 50.0), [(82, 47), (83, 53), (82.5, 50)]
+    among = by_lidar(*sense("quadruped", animals, pose, "flock.lying=1", headings=1.5), pose)
+    assert_finds(among, animals, 0.4)
+    alone = by_lidar(*sense("quadruped", animals[2:], pose, "flock.lying=1", headings=1.5), pose)
+    assert not len(alone.positions)
+
+
 def test_lidar_parts_animals_that_touch():
     pose, abreast = Pose(0.0, 80.0, 50.0), [(87, 50 + 0.55 * i) for i in range(-2, 3)]
     assert_finds(by_lidar(*sense("quadruped", abreast, pose), pose), abreast, 0.3)

@@ -10,7 +10,7 @@ from shepherd_ros.planning.context import PlannerContext, RobotLimits, Situation
 from shepherd_ros.planning.navigation.cost_to_go import CostToGo
 from shepherd_ros.planning.navigation.driving_position import driving_position
 from shepherd_ros.planning.navigation.path_planner import PathPlanner
-from shepherd_ros.planning.tasks.pen import MainBodyFirst
+from shepherd_ros.planning.tasks.pen import LotByLot, MainBodyFirst
 from shepherd_ros.planning.teammates import Teammates
 
 CUP = Obstacle(
@@ -99,6 +99,22 @@ def test_a_stray_on_a_fence_is_kept_going_from_the_side_that_the_robot_is_on():
     stray, push, robot = np.array([100.0, 1]), np.array([0.7, 0.7]), np.array([115.0, 1])
     assert driving_position(context, robot, stray, push, stray[None], 12.0, few=True)[0] > 100
     assert driving_position(context, robot, stray, push, stray[None], 12.0, few=False)[0] < 100
+
+
+def test_it_does_not_make_for_a_place_beside_a_person():
+    context = PlannerContext.of(Site(), RobotLimits(1.6, person_berth=8.0), 1)
+    flock, person = np.zeros((1, 2)), np.array([[-12.0, 1]])
+    spot = driving_position(context, -30 * EAST, flock[0], EAST, flock, 12.0, False, person)
+    assert np.hypot(*(spot - person[0])) > 8 and spot[0] < -6
+
+
+def test_a_flock_that_has_split_at_the_pen_is_penned_lot_by_lot_once_none_go_in():
+    lot_by_lot = LotByLot(Pen(centre=(0, 0), size=(12, 12), mouth=4, facing=0), PenConfig())
+    halves = Tracks.standing(np.array([(10.0, 0), (11, 1), (14, 15), (15, 16)]))
+    early, stalled, later = (
+        lot_by_lot.wanted(Situation(t, None, halves, np.ones(4, bool), None)) for t in (0, 61, 125)
+    )
+    assert early is None and later is None and stalled.tolist() == [True, True, False, False]
 
 
 def test_a_stray_behind_the_pen_waits_until_the_main_body_is_in():

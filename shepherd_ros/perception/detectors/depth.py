@@ -8,8 +8,8 @@ from shepherd_ros.core.mission import BodySize
 from shepherd_ros.core.paddock import Site
 from shepherd_ros.perception.detectors import blobs
 from shepherd_ros.perception.detectors.ground import heights_above_ground
-from shepherd_ros.perception.detectors.ranks import split_into_animals
 from shepherd_ros.perception.detectors.projection import Projection
+from shepherd_ros.perception.detectors.ranks import split_into_animals
 from shepherd_ros.perception.detectors.views import bearing_bins
 
 _MOST_COLUMNS = 400

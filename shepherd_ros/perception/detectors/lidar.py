@@ -109,7 +109,12 @@ class LidarDetector:
         view = RadialView(origin, reach)
         found = positions[ours], kinds[ours], errors[ours]
         return Detections(
-            reading.t, *found, view, obstacles=obstacles + origin, looks=looks[ours], from_lidar=True
+            reading.t,
+            *found,
+            view,
+            obstacles=obstacles + origin,
+            looks=looks[ours],
+            from_lidar=True,
         )
 
     def _lying_among(self, standing: Array, low: Array, reach: Array) -> Array:

@@ -81,9 +81,9 @@ class CollectAndDrive:
         )
         situation = self._in_play(situation, alone=not len(teammates))
         survey = whole = selector.survey(situation)
-        if self._by_lots and not len(teammates):
-            if (lot := self._by_lots.wanted(situation)) is not None:
-                survey = selector.survey(situation := replace(situation, loose=lot))
+        lot = self._by_lots.wanted(situation) if self._by_lots and not len(teammates) else None
+        if lot is not None:  # progress is still judged on the whole
+            survey = selector.survey(situation := replace(situation, loose=lot))
 
         # 1. Collect or drive (Strömbom).
         mode = selector.collect_or_drive(survey)

@@ -57,14 +57,18 @@ class Accounts:
         """Once the counts agree, most are surely not animals."""
         return suspects.flocked | (suspects.probabilities > _UNLIKELY) | (not self.agreed)
 
-    def tally(self, home: Array, suspects: Suspects, left: list[Left], done: bool) -> Tally:
-        """`home` is a mask of the tracks that are being worked. The `suspects` are not home."""
+    def tally(
+        self, home: Array, unseen: Array, suspects: Suspects, left: list[Left], done: bool
+    ) -> Tally:
+        """`home` and `unseen` are masks of the tracks that are worked. No suspect is home."""
         inside = int(np.count_nonzero(home))
-        doubtful = int(np.count_nonzero(suspects.flocked))
         outside = len(home) - inside + len(left)
-        count = count_home(self.total, inside, outside, doubtful)
-        if inside and not self.agreed:
-            count = count._replace(high=max(count.high, self._most_home(count, outside, done)))
+        count = count_home(self.total, inside, outside, int(np.count_nonzero(suspects.flocked)))
+        if inside:
+            # A stray that is only remembered may have gone home by itself.
+            high = count.high + min(_FEW, int(np.count_nonzero(unseen & ~home)))
+            count = count._replace(high=max(count.high, min(high, self.total.high)))
+            count = count if self.agreed else self._in_dispute(count, outside, done)
         if len(suspects):
             suspects = suspects[
                 self.worth_a_look(suspects)
@@ -72,12 +76,19 @@ class Accounts:
             ]
         return Tally(*count, done, (*left, *_listed(suspects)))
 
-    def _most_home(self, count: Count, outside: int, done: bool) -> int:
-        """Teammates bring some unseen. Those that were found nowhere may have been miscounted."""
+    def _in_dispute(self, count: Count, outside: int, done: bool) -> Count:
+        """Wider bounds, where the fault may lie with our count and not with the head count.
+
+        Teammates move animals unseen. And some that were found nowhere may be home, uncounted.
+        """
+        estimate, low, high = count
         if self.told is None:
-            return 2 * count.high * self._helped
-        miscounted = done and self.total.low < self.total.high
-        return (self.told - outside) * (self._helped or miscounted)
+            return Count(estimate, low, high * (1 + self._helped))
+        if self._helped:
+            low = min(low, max(0, self.told - outside))
+        if self._helped or (done and self.total.low < self.total.high):
+            high = max(high, self.told - outside)
+        return Count(estimate, low, high)
 
 
 def count_home(total: Count, inside: int, outside: int, doubtful: int) -> Count:

@@ -96,7 +96,8 @@ class TaskExecutor:
             self._check_pressed(dt, position, animals, plan)
 
         home = self.task.holds(animals.positions) if len(animals) else loose
-        self.tally = self.accounts.tally(home, suspects, left_behind.listed, self._done)
+        unseen = animals.unseen > 2 * IN_SIGHT
+        self.tally = self.accounts.tally(home, unseen, suspects, left_behind.listed, self._done)
         return self._noted(plan)
 
     def _check_pressed(self, dt: float, position: Array, animals: Tracks, plan: Plan) -> None:
@@ -188,7 +189,9 @@ class TaskExecutor:
             self._goal = goal
             self._tactic = self._make_tactic(context, goal)
         if (worked := self._tactic.step(situation)) is None:
-            return None if search.unexplored else hold.stand_by(context, goal, situation)
+            # With none missing, it stays where it would see its teammates leave the animal.
+            searching = search.unexplored and accounts.missing != 0
+            return None if searching else hold.stand_by(context, goal, situation)
         return worked.noting(Code.NEXT_WAYPOINT(number=work.waypoint)) if work.waypoint else worked
 
     def _hold(

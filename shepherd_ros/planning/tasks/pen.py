@@ -1,4 +1,4 @@
-"""Pens the main body first, since it would drift off while the robot went round for a stray."""
+"""Which animals to work at a pen's mouth, when fetching some would lose others."""
 
 import math
 
@@ -16,6 +16,8 @@ _APART = 5.0  # m
 
 
 class MainBodyFirst:
+    """It would drift off while the robot went round for a stray."""
+
     def __init__(self, pen: Pen, config: PenConfig) -> None:
         self._pen, self._config, self._until = pen, config, math.inf
 

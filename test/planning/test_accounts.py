@@ -1,0 +1,38 @@
+"""A robot's tally, where its count and the head count differ, and a team's."""
+
+import numpy as np
+import pytest
+
+from shepherd_ros.core.tally import Count, Tally, of_team
+from shepherd_ros.core.values import Scene, Suspects, Tracks
+from shepherd_ros.planning.tasks.accounts import Accounts
+
+
+def tally(total, told, done=True, teammates=0, remembered_outside=0):
+    accounts, rows = Accounts(told), np.arange(20)
+    animals, robots = (Tracks.standing(np.zeros((count, 2))) for count in (20, teammates))
+    accounts.check(Scene(0.0, animals, robots, count=Count(*total)))
+    outside = rows < remembered_outside
+    return accounts.tally(~outside, outside, Suspects.none(), [], done).count
+
+
+@pytest.mark.parametrize(
+    ("case", "count"),
+    [
+        ({"total": (26, 25, 27), "told": 30}, (26, 25, 30)),
+        ({"total": (26, 25, 27), "told": 30, "done": False}, (26, 25, 27)),
+        ({"total": (26, 26, 26), "told": 30}, (26, 26, 26)),
+        ({"total": (33, 32, 34), "told": 30}, (33, 32, 34)),
+        ({"total": (33, 32, 34), "told": 30, "teammates": 1}, (33, 30, 34)),
+        ({"total": (26, 25, 27), "told": None, "teammates": 1}, (26, 25, 54)),
+        ({"total": (30, 30, 30), "told": 30, "remembered_outside": 1}, (29, 29, 30)),
+    ],
+)
+def test_the_bounds_allow_for_what_it_could_have_missed_and_the_estimate_is_its_own(case, count):
+    assert tally(**case) == count
+
+
+def test_a_team_is_done_when_all_are_and_gives_the_surest_count():
+    sure, unsure = Tally(30, 29, 31, done=True), Tally(20, 10, 30)
+    assert of_team([unsure, sure]) == Tally(30, 29, 31, done=False)
+    assert of_team([sure, Tally(20, 10, 30, done=True)]) == sure
