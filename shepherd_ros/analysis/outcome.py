@@ -13,10 +13,14 @@ def outcome(result: dict[str, Any]) -> str:
     return (
         f"{head} {result['time_s']:.0f} s. Closest approach {result['min_distance_m']} m, "
         f"running {result['running_fraction']:.1%} of the time, "
-        f"{result['violations']} safety violations."
-        + (f"\nIt {result['gave_up']}." if result["gave_up"] else "")
-        + own_count(result)
+        f"{result['violations']} safety violations." + _cause(result) + own_count(result)
     )
+
+
+def _cause(result: dict[str, Any]) -> str:
+    if result["gave_up"]:
+        return f"\nIt {result['gave_up']}."
+    return f"\n{why[0].upper()}{why[1:]}." if (why := result.get("why")) else ""
 
 
 def own_count(result: dict[str, Any]) -> str:

@@ -14,7 +14,7 @@ from shepherd_ros.cli.options import (
 )
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.files import blaming
-from shepherd_ros.scenario import paddock_files
+from shepherd_ros.scenario import feasibility, paddock_files
 from shepherd_ros.scenario.deployment import choose_robot, real_mission
 from shepherd_ros.scenario.loading import load_scenario, load_swarm
 from shepherd_ros.scenario.paddock_formats import READERS
@@ -47,14 +47,18 @@ def check(
         # Preflight lists what is wrong with a model among its problems.
         warnings = [] if live else open_files(scenario)
         team = ", ".join(each.name for each in scenario.robots)
+        problems, doubts = feasibility.problems(scenario), feasibility.doubts(scenario)
+        notes = doubts + feasibility.remarks(scenario) + warnings
+        verdict = "cannot be done" if problems else "may not be doable" if doubts else "is sound"
         lines = [
-            f"{file} is sound: {scenario.flock.count} {scenario.breed.species}, worked by {team}."
+            f"{file} {verdict}: {scenario.flock.count} {scenario.breed.species}, worked by {team}."
         ]
         if live:
-            lines += _check_live(report, scenario, robots)
-        else:
-            report["notes"] = warnings
-            lines += [f"note: {note}." for note in report["notes"]]
+            found, noted = _check_live(scenario, robots)
+            problems, notes = problems + found, notes + noted
+        report.update(ok=not problems, problems=problems, notes=notes)
+        lines += [f"note: {note}" for note in notes] + [f"PROBLEM: {each}" for each in problems]
+        lines += ["Not ready." if problems else "Ready."] * live
     for line in lines:
         click.echo(line, err=as_json)
     if as_json:
@@ -62,7 +66,8 @@ def check(
     return 0 if report["ok"] else 1
 
 
-def _check_live(report: dict[str, Any], scenario: Scenario, robots: list[Robot]) -> list[str]:
+def _check_live(scenario: Scenario, robots: list[Robot]) -> tuple[list[str], list[str]]:
+    """Problems and notes."""
     require_ros()
     from shepherd_ros.nodes.launch.readiness import (
         detector_notes,
@@ -84,9 +89,7 @@ def _check_live(report: dict[str, Any], scenario: Scenario, robots: list[Robot])
         notes += [
             f"{robot.name}: {note}" for note in noted + ([] if found else detector_notes(mission))
         ]
-    report.update(ok=not problems, problems=problems, notes=notes)
-    lines = [f"note: {note}" for note in notes] + [f"PROBLEM: {each}" for each in problems]
-    return [*lines, "Not ready." if problems else "Ready."]
+    return problems, notes
 
 
 def _check_paddocks(report: dict[str, Any], path: Path, name: str | None) -> list[str]:

@@ -11,6 +11,7 @@ import click
 from shepherd_ros.analysis.folders import claim_folder
 from shepherd_ros.core.errors import InputError, listing
 from shepherd_ros.core.files import blaming
+from shepherd_ros.scenario import feasibility
 from shepherd_ros.scenario.deployment import choose_robot
 from shepherd_ros.scenario.loading import load_scenario
 from shepherd_ros.scenario.scenario import Scenario
@@ -107,7 +108,10 @@ def chosen_scenario(
     settings: tuple[str, ...],
     real: bool = False,
 ) -> Scenario:
-    return load_scenario(scenario, all_settings(seed, tactic, settings), paddock, real)
+    loaded = load_scenario(scenario, all_settings(seed, tactic, settings), paddock, real)
+    for problem in feasibility.problems(loaded):
+        click.echo(f"note: this cannot be done. {problem}.", err=True)
+    return loaded
 
 
 def all_settings(seed: int | None, tactic: str | None, settings: tuple[str, ...]) -> list[str]:

@@ -80,10 +80,18 @@ class Code(str, Enum):
     SPLITTING_UP = auto()
     SLIPPING_PAST = auto()
     WILL_NOT_PART = auto()
+    PEN_FULL = auto()
+    PERSON_IN_THE_WAY = auto()
+    # Why something is unreachable
+    NO_WAY_HOME = auto()
+    IN_NO_GO = auto()
+    BEYOND_BOUNDARY = auto()
+    FENCED_OFF = auto()
     # Notes, which follow another reason
     NEXT_WAYPOINT = auto()
     COUNTED_THROUGH = auto()
     ROUND_OBSTACLE = auto()
+    HELD_BACK = auto()
     LEFT_BEHIND = auto()
     DONE = auto()
     NOT_AS_TOLD = auto()

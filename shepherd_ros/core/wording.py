@@ -52,8 +52,14 @@ TEMPLATES = {
     Code.FLANKING_ANTICLOCKWISE: "away: going round them anticlockwise",
     Code.NO_ANIMAL_IN_SIGHT: "{word}: waiting, as it sees no animal",
     Code.NO_WAY_ROUND: "{word}: waiting, as there is no way round",
-    Code.UNREACHABLE: (
-        "no open way leads from the animals to the goal; more robots would not help"
+    Code.UNREACHABLE: "{why}; more robots would not help",
+    Code.NO_WAY_HOME: "no open way leads from the animals to the goal",
+    Code.IN_NO_GO: "it cannot reach them, since they are {gap:.0f} m inside a no-go zone",
+    Code.BEYOND_BOUNDARY: "it cannot reach them, since they are {gap:.0f} m beyond the boundary",
+    Code.FENCED_OFF: "it cannot reach them, since a fence or no-go zone keeps it {gap:.0f} m off",
+    Code.PEN_FULL: "the pen is full, with {count} in it; more robots would not help",
+    Code.PERSON_IN_THE_WAY: (
+        "a person at ({x:.0f}, {y:.0f}) keeps it from the animals; more robots would not help"
     ),
     Code.NO_RESPONSE: (
         "they do not give way even at the closest safe distance; more robots would not help"
@@ -74,6 +80,7 @@ TEMPLATES = {
     Code.NEXT_WAYPOINT: " (waypoint {number})",
     Code.COUNTED_THROUGH: " ({count} through)",
     Code.ROUND_OBSTACLE: " (round an obstacle)",
+    Code.HELD_BACK: "; {why}",
     Code.LEFT_BEHIND: "; leaving {count} that will not move, at ({x:.0f}, {y:.0f})",
     Code.DONE: "; done",
     Code.NOT_AS_TOLD: ", though it was told {told}",

@@ -17,6 +17,7 @@ from shepherd_ros.core.results import Album, own_account
 from shepherd_ros.core.tally import Tally, of_team
 from shepherd_ros.core.values import Pose
 from shepherd_ros.scenario.scenario import Scenario
+from shepherd_ros.sim.ending import LastMinute
 from shepherd_ros.sim.flocks.herd import Herd
 from shepherd_ros.sim.grid import closest
 
@@ -53,7 +54,7 @@ class Referee:
         self.waypoints_left = len(scenario.goal.via) if scenario.goal else 0
         #: Why the robots gave up, once all of them have.
         self.gave_up: str | None = None
-        self._cause = ""
+        self._cause, self._last_minute = "", LastMinute()
         #: The robots' own account, and when they first said that they had finished.
         self.tally, self.album = Tally(), Album()
         self._declared_at: float | None = None
@@ -100,6 +101,7 @@ class Referee:
             for robot, said in zip(self._scenario.robots, doing, strict=True)
             if robot.role != "watch" and self._scenario.is_working(robot.name, self.t)
         ]
+        self._last_minute.add(herding)
         if herding and all(said.state == State.GAVE_UP for said in herding):
             self.gave_up, self._cause = herding[0].words, herding[0].code
         if tallies := [said.tally for said in herding if said.tally]:
@@ -205,6 +207,11 @@ class Referee:
             self._first_done_at = self._home_since
 
     def result(self, wall_time: float) -> dict[str, Any]:
+        reason, why = self._ending or "interrupted", self.gave_up
+        if reason == "time_limit":
+            reason, why = self._last_minute.out_of_time()
+        elif reason == "lost":
+            why = "the rest are too far beyond the boundary to be fetched"
         return {
             "success": self.success,
             "time_s": round(self.t, 1),
@@ -216,7 +223,8 @@ class Referee:
             "path_m": round(self._path, 1),
             "densest_per_m2": round(float(self._densest), 2),
             "gave_up": self.gave_up,
-            "reason": self._ending or "interrupted",
+            "reason": reason,
+            "why": why,
             **own_account(self.tally, self._declared_at, self._scenario.paddock.origin, self.album),
             "truly_done_s": self._first_done_at and round(self._first_done_at, 1),
             "unlisted": self._unlisted,

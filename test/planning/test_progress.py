@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 
+from shepherd_ros.core.geometry import NO_POINTS, Walls
 from shepherd_ros.core.paddock import Site
 from shepherd_ros.core.planner_config import ProgressConfig
 from shepherd_ros.core.reasons import Code
+from shepherd_ros.core.tasks import Drive, Pen
 from shepherd_ros.core.values import Tracks
-from shepherd_ros.planning.context import PlannerContext, RobotLimits
+from shepherd_ros.core.wording import words
+from shepherd_ros.planning.context import PlannerContext, RobotLimits, Situation
 from shepherd_ros.planning.progress.checker import Checkpoint, ProgressChecker, Recovery
 from shepherd_ros.planning.progress.diagnosis import diagnose
 
@@ -78,13 +81,41 @@ def test_only_one_that_stands_or_hobbles_alone_under_pressure_is_left(count, wal
     assert not len(checker.left_behind.places)
 
 
+def cause(context, places, people=NO_POINTS, goal=Drive(centre=(100, 0), radius=5)):
+    animals = Tracks.standing(np.array(places, float))
+    loose = ~goal.holds(animals.positions)
+    return diagnose(context, goal, Situation(0.0, HERE, animals, loose, NO_POINTS, None, people))
+
+
 def test_the_diagnosis_tells_the_causes_apart():
     context = PlannerContext.of(Site(), RobotLimits(1.6))
-    assert diagnose(context, SPOTS[:1]).code is Code.SLIPPING_PAST
-    assert diagnose(context, SPOTS).details["groups"] == 2
+    assert cause(context, SPOTS[:1]).code is Code.SLIPPING_PAST
+    assert cause(context, SPOTS).details["groups"] == 2
     context.flock_model.drift = 0.3j
-    assert diagnose(context, SPOTS).code is Code.DRIFTING_BACK
+    assert cause(context, SPOTS).code is Code.DRIFTING_BACK
     context.flock_model.flight_distance = 2.5
-    assert diagnose(context, SPOTS).code is Code.NO_RESPONSE
+    assert cause(context, SPOTS).code is Code.NO_RESPONSE
+    assert cause(context, SPOTS, people=SPOTS[1:] + 2).details == {"x": 2, "y": -48}
+    pen = Pen(centre=(20, 0), size=(2, 2), mouth=1)
+    assert cause(context, [(20, 0)] * 10 + [(25, 0)], goal=pen).details == {"count": 10}
     checked(70, checker=context.progress, cut_off=True)
-    assert diagnose(context, SPOTS).code is Code.UNREACHABLE
+    assert cause(context, SPOTS).details["why"].code is Code.NO_WAY_HOME
+
+
+@pytest.mark.parametrize(
+    ("place", "why"),
+    [
+        ((0, 50), "they are 11 m inside a no-go zone"),
+        ((0, 95), "they are 16 m beyond the boundary"),
+        ((-50, 0), "a fence or no-go zone keeps it 31 m off"),
+        ((0, 41), None),
+    ],
+)
+def test_it_says_what_keeps_it_from_the_animals(place, why):
+    field, zone = (
+        [(-80, -80), (120, -80), (120, 80), (-80, 80)],
+        ((-15, 40), (30, 40), (30, 70), (-15, 70)),
+    )
+    site = Site(field, fences=Walls.along([(-20, -80), (-20, 80)], 1.1), no_go=[zone])
+    reason = cause(PlannerContext.of(site, RobotLimits(1.6)), [place])
+    assert (reason.code is Code.UNREACHABLE) == bool(why) and (why or "") in words(reason)

@@ -6,6 +6,7 @@ import numpy as np
 
 from shepherd_ros.core.geometry import NO_POINTS, Array, distance, norm, unit
 from shepherd_ros.core.paddock import Site
+from shepherd_ros.core.reach import Reach
 from shepherd_ros.planning.navigation.lattice import Grid, Lattice
 
 _REPLAN_PERIOD = 2.0  # s
@@ -24,6 +25,7 @@ class PathPlanner:
         self.site, self.margin, self._max_speed = site, margin, max_speed
         self._window: tuple[float, ...] = ()
         self._lattice: Lattice | None = None
+        self._reach: Reach | None = None
         self._path = NO_POINTS
         self._planned_at = -math.inf
         self._planned_for = np.zeros(2)
@@ -53,6 +55,11 @@ class PathPlanner:
         ahead = self._path[: max(2, np.searchsorted(np.maximum.accumulate(gaps), _LOOK_AHEAD) + 1)]
         open_to = (~self._walled(position, ahead)).nonzero()[0]
         return ahead[open_to[-1] if len(open_to) else min(1, len(ahead) - 1)]
+
+    def nearest_approach(self, position: Array, points: Array) -> float:
+        """How near it could get to any of them, by any way."""
+        self._reach = self._reach or Reach(self.site.limits, self.margin, position)
+        return self._reach.gap_to(points)
 
     def _walled(self, position: Array, ends: Array) -> Array:
         """Whether a strip as wide as the robot needs, to each end, meets a wall."""

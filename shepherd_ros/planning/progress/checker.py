@@ -41,6 +41,8 @@ class Checkpoint(NamedTuple):
     known: int
     #: Whether walls leave the target no way home.
     cut_off: bool = False
+    #: Whether the robot can get near to none of them.
+    out_of_reach: bool = False
 
 
 class ProgressChecker:
@@ -113,7 +115,10 @@ class ProgressChecker:
         if now.work < _NEW_BEST * self._least_work or not now.work:
             self._least_work, self.stalled_for = now.work or math.inf, 0.0
         nearly_done = self._least_work < _NEARLY_DONE * self._most_work
-        return self.no_way or self.stalled_for > self._config.give_up_after * (1 + nearly_done)
+        patience = self._config.give_up_after * (1 + nearly_done)
+        if now.out_of_reach and not nearly_done:  # the last few may yet wander out
+            patience = min(patience, 2 * self._config.no_way_after)
+        return self.no_way or self.stalled_for > patience
 
     @property
     def no_way(self) -> bool:

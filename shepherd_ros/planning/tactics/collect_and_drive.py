@@ -25,7 +25,7 @@ from shepherd_ros.planning.mpc.optimizer import Optimizer, Solution
 from shepherd_ros.planning.mpc.problem import Problem
 from shepherd_ros.planning.navigation.driving_position import driving_position
 from shepherd_ros.planning.progress.checker import Checkpoint, Recovery
-from shepherd_ros.planning.progress.diagnosis import diagnose
+from shepherd_ros.planning.progress.diagnosis import diagnose, out_of_reach
 from shepherd_ros.planning.target_selection import Mode, Survey, Target, TargetSelector
 from shepherd_ros.planning.tasks import hold
 from shepherd_ros.planning.tasks.pen import LotByLot, MainBodyFirst
@@ -60,6 +60,9 @@ class CollectAndDrive:
         self._planned_at, self._period = -math.inf, 0.0
         self._plan: Plan | None = None
         self._failure: Reason | None = None
+        #: What keeps it from the animals, as of when it last looked into that.
+        self._held_back: Reason | None = None
+        self._reach_tried_at = -math.inf
         context.progress.restart()
 
     def step(self, situation: Situation) -> Plan | None:
@@ -106,6 +109,7 @@ class CollectAndDrive:
 
         velocity = self._pressure.restrain(to_points(solution.velocity))
         point, reason = sample.animals.positions[0], self._reason(problem, survey)
+        reason = reason.noting(Code.HELD_BACK(why=self._held_back)) if self._held_back else reason
         return Plan(situation.t, velocity, point, mode.state, reason, spot, solution.critics)
 
     def _in_play(self, situation: Situation, alone: bool) -> Situation:
@@ -233,9 +237,16 @@ class CollectAndDrive:
         context, position, points = self._context, situation.position, situation.animals.positions
         loose = int(np.count_nonzero(survey.loose))
         work = survey.to_go * loose * (not self._goal.holds(points).all())
-        now = Checkpoint(position, spot, work, loose, known, bool(survey.cut_off[target.row]))
+        period = context.config.progress.period
+        if context.progress.stalled_for < period:
+            self._held_back = None
+        elif situation.t - self._reach_tried_at > period:
+            self._reach_tried_at = situation.t
+            self._held_back = out_of_reach(context, position, points[survey.loose])
+        cut_off = bool(survey.cut_off[target.row])
+        now = Checkpoint(position, spot, work, loose, known, cut_off, bool(self._held_back))
         if context.progress.check(dt, now) is Recovery.GIVE_UP:
-            self._failure = diagnose(context, points[survey.loose])
+            self._failure = diagnose(context, self._goal, replace(situation, loose=survey.loose))
 
     def _reason(self, problem: Problem, survey: Survey) -> Reason:
         if self._pressure.phase is not Phase.PRESSING:
