@@ -8,6 +8,7 @@ from shepherd_ros.core.geometry import Region, Walls, directions, norm
 from shepherd_ros.core.tasks import Pen
 from shepherd_ros.core.values import Detections, Kind
 from shepherd_ros.perception.tracking.belief import Belief
+from shepherd_ros.perception.tracking.lot import Lot, Sample
 from shepherd_ros.perception.tracking.shadows import Shadows
 
 FAR = np.array([-40.0, 0])
@@ -136,3 +137,18 @@ def test_one_that_is_found_lying_after_the_count_is_added_but_one_that_stands_is
         watcher.belief.update(FAR, seen)
         scene = watcher.belief.scene(t)
     assert scene.count == count
+
+
+def test_a_thing_that_was_pinned_from_right_above_is_dropped_when_it_is_seen_to_have_gone():
+    watcher, above = Watcher(), np.array([1.0, 0])
+    view = Region([(-30, -30), (30, -30), (30, 30), (-30, 30)])
+    assert len(watcher.watch(20, [(0, 0)], above, view).suspects) == 1
+    scene = watcher.watch(4, NONE, 10 * above, view)
+    assert not len(scene.suspects) and not len(scene.animals)
+
+
+def test_a_good_count_is_not_replaced_as_the_view_gets_worse():
+    lot = Lot()
+    for sample in 20 * [Sample(100, 0, 0, 0, 0)] + 30 * [Sample(96, 60, 30, 5, 80)]:
+        lot.add(sample)
+    assert lot.best > 99 and lot.unseen < 5

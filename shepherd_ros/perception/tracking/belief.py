@@ -49,7 +49,9 @@ class Belief:
         if seen.cover:
             self._evidence.looked(self._things, seen.cover)
         else:
-            rows = rows[self._clutter.unexplained(t, robot, seen.positions[rows], view)]
+            rows = rows[
+                self._clutter.unexplained(t, robot, seen.positions[rows], view, seen.from_lidar)
+            ]
         headings, looks = (x if x is None else x[rows] for x in (seen.headings, seen.looks))
         self.tracker.update(t, seen.positions[rows], seen.errors[rows], view, headings, own, looks)
 

@@ -192,7 +192,8 @@ class Census:
         if moving:
             marks, hidden = animals.positions[placed], ~in_sight[placed]
         views = list(self._views)[: 2 if moving else lot.spell + 1]
-        unseen, remembered = self._unseen(marks, views), int((~placed).sum())
+        unseen = self._unseen(marks, views)
+        remembered = max(int((~placed).sum()), len(animals) - len(marks))
         packed = int((cKDTree(marks).query(marks, [2])[0] < _BODY).sum())
         if lot.add(Sample(len(marks), int(hidden.sum()), unseen, remembered, packed)):
             lot.marks = marks

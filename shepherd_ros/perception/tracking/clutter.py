@@ -20,6 +20,8 @@ _SETTLING = 0.08  # of the way to each detection, which keeps up with a sheep th
 _MISSES_TO_DROP = 12
 #: A low thing slips between a LIDAR's rings, so it is sure to be seen only this far into its reach.
 _SURE_REACH = 0.6
+#: Or within so many metres, since one that was pinned from close by has next to no reach.
+_SURE_BY_LIDAR, _SURE_OTHERWISE = 8.0, 20.0
 _WALKED_OFF = 2.5  # m
 _MOST = 2000
 
@@ -36,7 +38,9 @@ class ClutterMap:
     def unpin(self, ids: Array) -> None:
         self.table = self.table[~np.isin(self.table[:, ID], ids)]
 
-    def unexplained(self, t: float, robot: Array, found: Array, view: View | None) -> Array:
+    def unexplained(
+        self, t: float, robot: Array, found: Array, view: View | None, from_lidar: bool
+    ) -> Array:
         """A mask of the detections that are not of these things. What has gone is dropped."""
         table, free = self.table, np.ones(len(found), bool)
         if not len(table):
@@ -52,7 +56,8 @@ class ClutterMap:
             missed = missed[view.contains(places[missed])]
         if len(missed):
             left = cKDTree(found[free]).query(places[missed])[0] < _WALKED_OFF
-            plain = view is None or ranges[missed] < _SURE_REACH * table[missed, REACH]
+            sure = _SURE_BY_LIDAR if from_lidar else _SURE_OTHERWISE
+            plain = view is None or ranges[missed] < (_SURE_REACH * table[missed, REACH]).clip(sure)
             table[missed[left | plain], MISSES] += 1
             self.table = table[table[:, MISSES] < _MISSES_TO_DROP]
         return free

@@ -18,6 +18,7 @@ _USED = 2 / 3  # of a spell, at its end, since at first there are more to find
 _HIDDEN_VARIANCE, _LASTING, _DENSEST = 1.5, 4.0, 1.5
 #: Where more than this share are hidden, some never show: up to so many for each share above it.
 _UNCROWDED, _CROWDING = 0.3, 2.5
+_LESS_SURE, _PLAIN_VARIANCE = 2.0, 0.5  # times the variance, and so much more
 _PLAIN_FOR, _PLAIN, _PLAIN_SHARE = 10, 1.5, 0.03  # samples; animals; of the count
 _ON_ITS_MARK, _AMONG_THE_MARKS = 0.9, 8.0  # m
 _LYING_VARIANCE = 0.3
@@ -30,7 +31,7 @@ class Sample(NamedTuple):
     found: float
     hidden: float
     unseen: float
-    #: Tracks that are only remembered.
+    #: Tracks that are only remembered, or that are too closely packed to have a mark each.
     remembered: float
     #: How many are so close to another that their tracks may have been mixed up.
     packed: float
@@ -60,6 +61,8 @@ class Lot:
     spell: int = 0
     _best_is_of_this_spell: bool = False
     _thorough: bool = False
+    #: Of the counts that led up to the best.
+    _least_variance: float = 0.0
 
     @property
     def small(self) -> bool:
@@ -88,6 +91,8 @@ class Lot:
         overruled = plain and self.best - count > max(_PLAIN, _PLAIN_SHARE * count)
         low = count - SIGMAS * math.sqrt(variance)
         growing = self._best_is_of_this_spell and _USED * self.spell <= _LONGEST
+        # A view that gets worse must not wear a good count down, a little at a time.
+        growing &= variance < _LESS_SURE * self._least_variance + _PLAIN_VARIANCE
         # The highest of many noisy counts is too high, so one that has had its full time must be
         # plainly beaten.
         beaten = low > self.best - SIGMAS * math.sqrt(self.variance) * (not self._thorough)
@@ -95,6 +100,7 @@ class Lot:
             self._thorough = len(used) == _LONGEST and hidden > _PLAIN and unseen < hidden / 2
             if abs(count - self.best) < 1:  # what bounded the last count bounds this one
                 unseen = min(unseen, self.unseen + max(0.0, self.best - count))
+            self._least_variance = min(variance, self._least_variance) if growing else variance
             self.best, self.variance, self.unseen = count, variance, unseen
             self._best_is_of_this_spell, self.lost = True, 0
             return True
