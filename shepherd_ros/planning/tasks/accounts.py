@@ -43,6 +43,11 @@ class Accounts:
         narrow = high - low <= max(_NARROW, _NARROW_SHARE * estimate)
         self.agreed = narrow and low <= self.told and not self.short
 
+    @property
+    def disagree(self) -> bool:
+        """Bounds that are too wide to agree with the head count need not be against it."""
+        return self.short or (self.told is not None and self.told < self.total.low)
+
     def vouched_for(self, suspects: Suspects, known: int) -> Array:
         """With nowhere else for the missing to be, these are they, unless clutter is about."""
         strangers = ~suspects.flocked

@@ -134,7 +134,7 @@ class TaskExecutor:
             plan = plan.noting(Code.LEFT_BEHIND(count=len(stood), x=stood[0].x, y=stood[0].y))
         if tally.done:
             plan = plan.noting(Code.DONE())
-            if told and not self.accounts.agreed and told != tally.estimate:
+            if told and told != tally.estimate and self.accounts.disagree:
                 plan = plan.noting(Code.NOT_AS_TOLD(told=told))
         return plan
 
