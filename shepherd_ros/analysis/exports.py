@@ -1,22 +1,23 @@
 """The tables of a report, written as the frames come."""
 
 import csv
-import json
-import math
+import functools
+import io
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
 
+from shepherd_ros.analysis.geojson_lines import Lines
 from shepherd_ros.analysis.metrics import COLUMNS, Metrics
 from shepherd_ros.analysis.subject import Moment, Subject, Worker
+from shepherd_ros.core.files import create_text
 
-NAMES = ("metrics.csv", "tracks.csv", "robots.csv", "critics.csv", "tracks.geojson")
 ROBOT_COLUMNS = "t", "id", "z", "doing", "state", "code"
 CRITIC_COLUMNS = "t", "id", "critic", "chosen", "standing_still"
-_LINE_TIME = 60.0  # s, after which a GeoJSON line is written and the next begun
-_VERTEX_TIME = 0.5  # s
+_MOST_REMEMBERED = 10_000  # names
 
 
 def as_text(cell: object) -> object:
@@ -24,23 +25,41 @@ def as_text(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip()[:1] in tuple("=+-@") else cell
 
 
+def write_rows(path: Path, titles: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    with create_text(path) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(titles)
+        writer.writerows(map(as_text, row) for row in rows)
+
+
+def _row_form(label: tuple[object, str], flagged: bool) -> str:
+    """All of a row of tracks.csv but its time, with its numbers yet to be put in."""
+    csv.writer(row := io.StringIO(), lineterminator="\r\n").writerow(map(as_text, label))
+    return f",{row.getvalue()[:-2].replace('%', '%%')},%.3f,%.3f{',%d' * flagged}\n"
+
+
 class Exports:
     def __init__(self, folder: Path, subject: Subject) -> None:
         self._folder, self._subject, self._stack = folder, subject, ExitStack()
         self._files: list[TextIO] = []
+        self.names: list[str] = []
         unit = "" if subject.units == "m" else f" ({subject.units})"
         self._metrics = self._table("metrics.csv", COLUMNS)
         titles = ("t", "id", "kind", f"x{unit}", f"y{unit}", *["seen"] * subject.counted)
-        self._tracks = self._table("tracks.csv", titles)
+        self._tracks = self._open("tracks.csv")
+        self._tracks.write(",".join(titles) + "\n")
+        self._form = functools.lru_cache(_MOST_REMEMBERED)(
+            lambda who: _row_form(
+                subject.label(who) if isinstance(who, int) else who, subject.counted
+            )
+        )
         self._robots: Any = None
         self._critics: Any = None
-        self._geojson: TextIO | None = None
-        self._lines: dict[tuple[object, str], list[tuple[float, float, float]]] = {}
-        self._vertex_at, self._lines_at, self._comma = -math.inf, math.nan, ""
+        self._lines = Lines(subject, lambda: self._open("tracks.geojson"))
 
     def _open(self, name: str) -> TextIO:
-        file = (self._folder / name).open("w", newline="", encoding="utf-8", errors="replace")
-        self._files.append(self._stack.enter_context(file))
+        self.names.append(name)
+        self._files.append(file := self._stack.enter_context(create_text(self._folder / name)))
         return file
 
     def _table(self, name: str, titles: tuple[str, ...]) -> Any:
@@ -51,27 +70,21 @@ class Exports:
     def add(self, moment: Moment, metrics: Metrics) -> None:
         subject, t = self._subject, round(moment.t, 6)
         self._metrics.writerow(round(value, 6) for value in metrics)
-        labels = [subject.label(number) for number in moment.ids.tolist()]
-        labels += [(name, worker.kind) for name, worker in moment.workers.items()]
         places = np.vstack([moment.positions, *(worker[1:3] for worker in moment.workers.values())])
-        seen = np.ones((len(places), int(subject.counted)), int)
+        seen = np.ones((len(places), int(subject.counted)))
         if subject.counted and moment.seen is not None:
             seen[: len(moment.seen), 0] = moment.seen
-        rows = zip(labels, places.round(3).tolist(), seen.tolist(), strict=True)
-        self._tracks.writerows(
-            (t, *map(as_text, label), *place, *flag) for label, place, flag in rows
-        )
+        everyone = moment.ids.tolist() + [
+            (name, each.kind) for name, each in moment.workers.items()
+        ]
+        # One formatting for a whole frame, since a week of collars has millions of rows.
+        form = str(t).join(["", *map(self._form, everyone)])
+        self._tracks.write(form % tuple(np.hstack([places, seen]).ravel().tolist()))
         for name, worker in moment.workers.items():
             if worker.doing:
                 self._add_doing(t, name, worker)
-        if subject.to_geographic and len(places) and t - self._vertex_at >= _VERTEX_TIME - 1e-6:
-            self._vertex_at = t
-            for label, (x, y) in zip(
-                labels, subject.to_geographic(places).round(8).tolist(), strict=True
-            ):
-                self._lines.setdefault(label, []).append((t, x, y))
-            if not t - self._lines_at < _LINE_TIME:
-                self._write_lines()
+        if subject.to_geographic:
+            self._lines.add(moment, places)
 
     def _add_doing(self, t: float, name: str, worker: Worker) -> None:
         doing = worker.doing
@@ -82,28 +95,10 @@ class Exports:
             self._critics = self._critics or self._table("critics.csv", CRITIC_COLUMNS)
             self._critics.writerow(map(as_text, (t, name, critic, *(round(c, 3) for c in costs))))
 
-    def _write_lines(self) -> None:
-        for (name, kind), points in self._lines.items():
-            if len(points) > 1:
-                if not self._geojson:
-                    self._geojson = self._open("tracks.geojson")
-                    self._geojson.write('{"type": "FeatureCollection", "features": [')
-                feature = {
-                    "type": "Feature",
-                    "properties": {"id": name, "kind": kind, "times": [p[0] for p in points]},
-                    "geometry": {"type": "LineString", "coordinates": [p[1:] for p in points]},
-                }
-                self._geojson.write(f"{self._comma}\n{json.dumps(feature)}")
-                self._comma = ","
-        self._lines_at = self._vertex_at
-        self._lines = {k: v[-1:] for k, v in self._lines.items() if v[-1][0] == self._vertex_at}
-
     def flush(self) -> None:
         for file in self._files:
             file.flush()
 
     def close(self) -> None:
-        self._write_lines()
-        if self._geojson:
-            self._geojson.write("\n]}\n")
-        self._stack.close()
+        with self._stack:
+            self._lines.close()

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from shepherd_ros.analysis.subject import Moment, Subject
-from shepherd_ros.core.geometry import Array, centroid, norm
+from shepherd_ros.core.geometry import Array, centroid, directions, norm
 from shepherd_ros.perception.tracking.shape import convex_hull, spread
 
 STRIDE_TIME = 1.0  # s over which speed is taken, since frame to frame it is mostly noise
-_MOVING, _FASTEST = 0.2, 4.0  # m/s
+MOVING, _FASTEST = 0.2, 4.0  # m/s
 _JITTER = 0.15  # m
 
 
@@ -38,7 +38,7 @@ class Metrics(NamedTuple):
         hull, area = convex_hull(animals)
         x, y = centroid(animals).tolist()
         speeds = norm(velocities)
-        known, moving = speeds[~np.isnan(speeds)], speeds > _MOVING
+        known, moving = speeds[~np.isnan(speeds)], speeds > MOVING
         headings = velocities[moving] / speeds[moving, None]
         return Metrics(
             *(moment.t, len(animals), area, len(hull), x, y, spread(animals)),
@@ -69,26 +69,34 @@ class Strides:
         self._last: Moment | None = None
 
     def velocities(self, moment: Moment) -> Array:
-        """NaN for an animal that is not in view now, or was not a stride ago."""
+        """NaN for an animal that is not in view now, or has not been for all of a stride."""
         past, t = self._past, moment.t
+        if moment.after_gap:
+            past.clear()
         while len(past) > 1 and t - past[1][0] >= STRIDE_TIME - 1e-6:
             past.popleft()
-        positions = moment.positions
+        places = moment.positions.astype(float)
+        if moment.odometer is not None:
+            places = np.column_stack([places, moment.odometer])
         if moment.seen is not None:
-            positions = np.where(moment.seen[:, None], positions, np.nan)
-            self._forget_leapers(moment, moment.seen)
-        velocities = np.full(positions.shape, np.nan)
+            places[~moment.seen] = np.nan
+        self._forget_the_broken(moment)
+        rates = np.full(places.shape, np.nan)
         if past and (dt := t - past[0][0]) >= STRIDE_TIME / 2:
-            velocities = (positions - carried(*past[0][1:], moment.ids, np.nan)) / dt
+            rates = (places - carried(*past[0][1:], moment.ids, np.nan)) / dt
         if not past or t - past[-1][0] >= STRIDE_TIME / 10 - 1e-6:
-            past.append((t, moment.ids, positions))
-        return velocities
+            past.append((t, moment.ids, places))
+        if moment.odometer is None:
+            return rates
+        return rates[:, 2:] * directions(np.arctan2(rates[:, 1], rates[:, 0]))
 
-    def _forget_leapers(self, moment: Moment, seen: Array) -> None:
-        """A track that leaps, or has been out of view, may now be on another animal."""
+    def _forget_the_broken(self, moment: Moment) -> None:
+        """Nothing is known of a gap. A sensor's track that leaps may now be on another animal."""
         last, self._last = self._last, moment
         if last:
             steps = norm(moment.positions - carried(last.ids, last.positions, moment.ids, np.nan))
-            steady = (steps < _FASTEST * (moment.t - last.t) + _JITTER) & seen
-            for _, ids, positions in self._past if not steady.all() else ():
-                positions[np.isin(ids, moment.ids[~steady])] = np.nan
+            steady = ~np.isnan(steps) if moment.resumed is None else ~moment.resumed
+            if moment.seen is not None:
+                steady = (steps < _FASTEST * (moment.t - last.t) + _JITTER) & moment.seen
+            for _, ids, places in self._past if not steady.all() else ():
+                places[np.isin(ids, moment.ids[~steady])] = np.nan

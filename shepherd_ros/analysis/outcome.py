@@ -2,33 +2,83 @@
 
 from typing import Any
 
+from shepherd_ros.analysis.clock import lasting
 from shepherd_ros.core.tally import WHY_IN_WORDS, Count
+from shepherd_ros.core.tasks import Drive, Gather, Move, Orders, Pen, Shed, Stage
 
 _WORTH_SAYING = 0.6  # of a full charge
+_ENDINGS = {
+    "done": "the task was done",
+    "interrupted": "it was interrupted",
+    "time_limit": "the time ran out",
+}
+_ANIMALS = {"all": "the flock", "shed": "those that were shed", "rest": "the rest"}
 
 
-def _score(result: dict[str, Any]) -> str:
+def task_of(orders: Orders) -> str:
+    words = ", and then ".join(map(_stage_in_words, orders.stages))
+    return f"{words[0].upper()}{words[1:]}."
+
+
+def _stage_in_words(stage: Stage) -> str:
+    animals = _ANIMALS[stage.animals]
+    match task := stage.task:
+        case Pen():
+            return f"pen {animals}"
+        case Move():
+            return f"move {animals} into {task.name or 'the other paddock'}"
+        case Gather():
+            return f"gather {animals} within {task.radius:g} m of its middle"
+        case Shed():
+            about = f", give or take {task.tolerance}," * bool(task.tolerance)
+            return f"shed {task.count}{about} from {animals}"
+        case Drive():
+            verb = "hold {} at" if task.stay else "drive {} to"
+            via = f", by {len(task.via)} waypoints" * bool(task.via)
+            return "{} {:.0f}, {:.0f}".format(verb.format(animals), *task.centre) + via
+
+
+def _score(result: dict[str, Any], orders: Orders | None) -> str:
     counts = f"{result['penned']} of {result['total']}"
+    stages = orders.stages if orders else ()
+    if stages and isinstance(
+        shed := stages[min(result.get("jobs_done", 0), len(stages) - 1)].task, Shed
+    ):
+        about = "about " * bool(shed.tolerance) if result["success"] else ""
+        counts = (
+            f"{about}{shed.count} {'' if result['success'] else 'not '}shed from {result['total']}"
+        )
     lost = f", {result['lost']} lost" if result["lost"] else ""
     head = f"Done: {counts} in" if result["success"] else f"Not done: {counts}{lost} after"
     return f"{head} {result['time_s']:.0f} s."
 
 
-def verdict(result: dict[str, Any]) -> str:
+def verdict(result: dict[str, Any], orders: Orders | None = None) -> str:
     """Of a scored run, in one line."""
-    return _score(result) + _cause(result).replace("\n", " ")
+    return _score(result, orders) + _cause(result).replace("\n", " ")
 
 
-def outcome(result: dict[str, Any]) -> str:
+def outcome(result: dict[str, Any], orders: Orders | None = None) -> str:
     """Of a scored run."""
+    closest = "?" if result["min_distance_m"] is None else f"{result['min_distance_m']:.2f}"
     return (
-        f"{_score(result)} Closest approach {result['min_distance_m']} m, "
-        f"running {result['running_fraction']:.1%} of the time, "
+        f"{_score(result, orders)} Closest approach {closest} m, "
+        f"running {100 * result['running_fraction']:.1f}% of the time, "
         f"{result['violations']} safety violations."
         + _working_day(result)
         + _cause(result)
-        + own_count(result)
+        + own_count(result, scored=not (orders and isinstance(orders.task, Shed)))
     )
+
+
+def ending(result: dict[str, Any]) -> str | None:
+    """Why a scored run ended. Release 1's results say so only if it was done, or gave up."""
+    reason = result.get("reason") or "done" * result["success"]
+    words = f"it {result['gave_up']}" if result["gave_up"] else result.get("why")
+    if reason == "done" and not result["success"]:
+        words = "the robots said that the task was done, which it was not"
+    words = words or _ENDINGS.get(reason, reason.replace("_", " "))
+    return f"{words[0].upper()}{words[1:]}." if words else None
 
 
 def _working_day(result: dict[str, Any]) -> str:
@@ -50,16 +100,17 @@ def _cause(result: dict[str, Any]) -> str:
     return f"\n{why[0].upper()}{why[1:]}." if (why := result.get("why")) else ""
 
 
-def own_count(result: dict[str, Any]) -> str:
+def own_count(result: dict[str, Any], scored: bool = False) -> str:
     """What the robots themselves said, on a line of its own. Release 1's results do not have it."""
     if "counted" not in result:
         return ""
     declared, left = result["declared_done_s"], len(result["left_behind"])
-    ending = "had not said that the job was done"
+    said = "had not said that the job was done"
     if declared is not None:
-        ending = f"said at {declared:.0f} s that the job was done"
+        said = f"said at {declared:.0f} s that the job was done"
     listed = f", with {left} listed as left behind" * bool(left)
-    return f"\nThe robots counted {Count(**result['counted'])} home, and {ending}{listed}."
+    truth = f", where the truth is {result.get('penned')}" * scored
+    return f"\nThe robots counted {Count(**result['counted'])} home{truth}, and {said}{listed}."
 
 
 def left_behind(result: dict[str, Any]) -> list[dict[str, Any]]:
@@ -81,9 +132,12 @@ def headline(summary: dict[str, Any]) -> str:
     """Of anything that was analysed."""
     if summary["animals"] is None:
         return "Whether there are animals is not known: no sensor in it could be used."
+    frames = f"{summary['frames']} frames, {lasting(summary['duration_s'])}."
     if not summary["animals"]:
-        return "No animals were found in {frames} frames, {duration_s:g} s.".format(**summary)
+        return f"No animals were found in {frames}"
+    if summary["animals"] == 1:
+        return f"1 animal, {frames}"
     return (
-        "{animals} animals, {frames} frames, {duration_s:g} s. "
+        f"{summary['animals']} animals, {frames} "
         "Mean hull area {hull_area_mean:.2f} {units}², mean spread {spread_mean:.3f} {units}."
     ).format(**summary)

@@ -5,11 +5,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from shepherd_ros.analysis.clock import Clock
+from shepherd_ros.analysis.tracks.set_aside import SetAside
 from shepherd_ros.core.activity import Activity
 from shepherd_ros.core.geometry import Array
 from shepherd_ros.core.map_frame import MapFrame
+from shepherd_ros.core.paddock import Origin
 from shepherd_ros.core.tasks import Drive, Move, Pen
 from shepherd_ros.scenario.scenario import Scenario
+from shepherd_ros.scenario.world import Imagery
 
 
 class Worker(NamedTuple):
@@ -20,6 +26,8 @@ class Worker(NamedTuple):
     y: float
     z: float = 0.0
     doing: Activity = Activity()
+    #: Seconds between its fixes, if it wore a tag.
+    period: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,11 @@ class Moment:
     workers: Mapping[str, Worker] = field(default_factory=dict)
     #: Which are in view, where the rest are only remembered.
     seen: Array | None = None
+    #: The metres that each has gone, where that is known better than from frame to frame.
+    odometer: Array | None = None
+    #: Which have had a gap of their own since they were last in a frame.
+    resumed: Array | None = None
+    after_gap: bool = False
 
 
 @dataclass
@@ -54,17 +67,34 @@ class Subject:
     #: False if nothing could be read that would have shown an animal, had there been one.
     legible: bool = True
     duration: float = 0.0
+    clock: Clock = Clock()
+    #: Seconds between frames, and between each animal's fixes, where they are known beforehand.
+    period: float | None = None
+    periods: Array | None = None
+    #: Whether it is only a stretch of what was recorded.
+    partial: bool = False
+    #: Where on Earth x and y are from, and an aerial picture of it.
+    origin: Origin | None = None
+    imagery: Imagery | None = None
+    set_aside: SetAside = field(default_factory=SetAside)
     notes: list[str] = field(default_factory=list)
 
     def adopt(self, scenario: Scenario) -> None:
         self.scenario, self.head_count = scenario, scenario.flock.count
         self.label = lambda number: (number, scenario.breed.species)
-        if scenario.paddock.origin:
-            self.to_geographic = MapFrame.of(scenario.paddock).to_geographic
+        self.imagery = self.imagery or scenario.imagery
+        self.place_at(scenario.paddock.origin)
         task = scenario.task
         if not self.gate and isinstance(task, Pen | Drive | Move):
             x, y = task.in_front(0.0) if isinstance(task, Pen) else task.centre
             self.gate = float(x), float(y)
+
+    def place_at(self, origin: Origin | None) -> None:
+        if origin:
+            self.origin, self.to_geographic = origin, MapFrame(origin).to_geographic
+
+    def periods_of(self, ids: Array) -> Array:
+        return np.zeros(len(ids)) if self.periods is None else self.periods[ids]
 
     def distance_to_gate(self, x: float, y: float) -> float:
         return math.dist(self.gate, (x, y)) if self.gate else math.nan

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from shepherd_ros.analysis.exports import as_text
+from shepherd_ros.core.files import create_text
 from shepherd_ros.core.geometry import Array
 
 Table = list[dict[str, Any]]
@@ -17,7 +18,7 @@ def column(rows: Table, key: str, **where: Any) -> Array:
 
 
 def write_table(rows: Table, path: Path) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
+    with create_text(path) as file:
         writer = csv.DictWriter(file, rows[0])
         writer.writeheader()
         for row in rows:

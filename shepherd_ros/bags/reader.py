@@ -15,12 +15,12 @@ _MAX_METADATA_BYTES = 20_000_000
 
 def is_bag(path: Path) -> bool:
     if path.is_dir():
-        return (path / "metadata.yaml").exists() or bool(_files_in(path))
+        return (path / "metadata.yaml").exists() or bool(files_in(path))
     named = path.suffix.lower() in SUFFIXES or path.name == "metadata.yaml"
     return named or (path.is_file() and reader_for(path) is not None)
 
 
-def _files_in(folder: Path) -> list[Path]:
+def files_in(folder: Path) -> list[Path]:
     files = {path for path in folder.glob("[!.]*") if path.suffix.lower() in SUFFIXES}
     # `ros2 bag play` leaves an unpacked copy beside a compressed file.
     files -= {path.with_suffix("") for path in files if path.suffix == ".zstd"}
@@ -38,7 +38,7 @@ class Bag:
         self.duration = 0.0
         self._promised, self._known_problems = 0, list[str]()
         with blaming(path):
-            self._files = _files_in(path) if path.is_dir() else [path]
+            self._files = files_in(path) if path.is_dir() else [path]
             if not self._files:
                 raise InputError("it holds no .mcap, .db3 or .bag file")
             if not any(map(reader_for, self._files)):

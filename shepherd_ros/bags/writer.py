@@ -1,6 +1,5 @@
 """Writes a rosbag2 folder with one MCAP file, which stays readable if the process is killed."""
 
-import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -8,9 +7,10 @@ import yaml
 from mcap.writer import Writer
 
 from shepherd_ros.bags import cdr
+from shepherd_ros.core.files import create, write_whole
 
 _FLUSH_PERIOD = 1_000_000_000  # ns of the bag's own time
-_FILE = "bag_0.mcap"
+FILE, METADATA = "bag_0.mcap", "metadata.yaml"
 _NO_TIME = {"sec": 0, "nsec": 0}
 # Keep last 1, reliable and transient local, in the numbers that every rosbag2 since Foxy reads.
 _LATCHED = yaml.safe_dump(
@@ -24,10 +24,8 @@ _LATCHED = yaml.safe_dump(
 
 class BagWriter:
     def __init__(self, folder: Path) -> None:
-        if folder.is_dir():  # only where the user said --overwrite
-            shutil.rmtree(folder)
-        folder.mkdir()
-        self._folder, self._file = folder, (folder / _FILE).open("xb")
+        folder.mkdir(exist_ok=True)
+        self._folder, self._file = folder, create(folder / FILE, "x")
         self._mcap = Writer(self._file)
         self._mcap.start("ros2", "shepherd_ros")
         self._schemas: dict[str, int] = {}
@@ -64,14 +62,14 @@ class BagWriter:
             ],
             "compression_format": "",
             "compression_mode": "",
-            "relative_file_paths": [_FILE],
+            "relative_file_paths": [FILE],
             "files": [
-                {"path": _FILE, **span, "starting_time": dict(start), "duration": dict(duration)}
+                {"path": FILE, **span, "starting_time": dict(start), "duration": dict(duration)}
             ],
         }
-        draft = self._folder / ".metadata"
-        draft.write_text(yaml.safe_dump({"rosbag2_bagfile_information": information}))
-        draft.replace(self._folder / "metadata.yaml")
+        write_whole(
+            self._folder / METADATA, yaml.safe_dump({"rosbag2_bagfile_information": information})
+        )
 
     def close(self) -> None:
         self.flush()

@@ -1,14 +1,13 @@
 """`bench analysis`: how true a video's measures are, and how analysis grows with length."""
 
 import csv
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
+from shepherd_ros.benchmarks.fixtures.costs import cost_of
 from shepherd_ros.benchmarks.fixtures.flyover import FIELD_OF_VIEW, RATE, film
 from shepherd_ros.benchmarks.rows import Row
 from shepherd_ros.core.geometry import Array
@@ -19,13 +18,6 @@ from shepherd_ros.sim.sweep import FIRST_REPORTED_SEED
 
 _SEED = f"seed={FIRST_REPORTED_SEED}"
 _FILMED_FROM, _FILMED_FOR = 120, 20  # s into the run, by when the mob is drawn together
-# A child's own `ru_maxrss` starts at its parent's, so it is read from /proc.
-_MEASURED = """
-import re, sys, time
-from shepherd_ros.cli.main import main
-assert main() < 2
-print(time.process_time(), re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
-"""
 
 
 def measure() -> Iterator[Row]:
@@ -39,7 +31,7 @@ def measure() -> Iterator[Row]:
         yield from _growth("video", folder / "6.mp4", folder / "60.mp4")
         for seconds in (12, 120):
             limit = f"time_limit={seconds}"
-            _shepherd(
+            cost_of(
                 "sim",
                 "demo",
                 "--set",
@@ -64,7 +56,7 @@ def _gate800(folder: Path) -> Iterator[Row]:
         "--gate",
         "{:.1f},{:.1f}".format(*truth.gate),
     )
-    _shepherd("analyze", video, *camera, "--out", folder / "gate800")
+    cost_of("analyze", video, *camera, "--out", folder / "gate800")
     with (folder / "gate800" / "metrics.csv").open() as file:
         rows = [
             [row[key] for key in ("hull_area", "gate_distance", "count")]
@@ -100,18 +92,10 @@ def _flock(scenario: Scenario, start: float, seconds: float) -> list[tuple[Array
 
 
 def _growth(name: str, short: Path, long: Path) -> Iterator[Row]:
-    (t0, m0), (t1, m1) = (
-        _shepherd("analyze", path, "--out", f"{path}-report") for path in (short, long)
+    (t0, m0, _), (t1, m1, _) = (
+        cost_of("analyze", path, "--out", f"{path}-report") for path in (short, long)
     )
     yield Row(f"ten times the {name}: time", t1 / t0, "at most", 12, f"{t0:.1f} s, then {t1:.1f} s")
     yield Row(
         f"ten times the {name}: memory", m1 / m0, "at most", 1.5, f"{m0:.0f} MB, then {m1:.0f} MB"
     )
-
-
-def _shepherd(*arguments: object) -> tuple[float, float]:
-    """The command's seconds of processor time, and its peak memory."""
-    command = [sys.executable, "-c", _MEASURED, *map(str, arguments)]
-    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    seconds, kilobytes = map(float, printed.split()[-2:])
-    return seconds, kilobytes / 1e3

@@ -18,6 +18,7 @@ from typing import Any
 
 import click
 
+from shepherd_ros.core.files import write_whole
 from shepherd_ros.sim.sweep import code_version
 
 _BLOCK = re.compile(r"<!-- shepherd ((?:bench|study) (\S+).*?) -->\n(.*?)<!-- end(.*?) -->", re.S)
@@ -28,6 +29,7 @@ _NEED_DATA = (
     "farm-map",
     "perception",
     "tracking",
+    "collars",
     "real-ground",
     "real-drives",
 )
@@ -78,8 +80,7 @@ def _replace(page: Path, command: str, body: str) -> None:
     block = f"<!-- shepherd {command} -->\n{body}\n<!-- end {code_version()} -->"
     text = page.read_text(encoding="utf-8")
     text = _BLOCK.sub(lambda old: block if old[1] == command else old[0], text)
-    (draft := page.with_suffix(".draft")).write_text(text, encoding="utf-8")
-    draft.replace(page)
+    write_whole(page, text)
 
 
 def tables(report: dict[str, Any]) -> str:

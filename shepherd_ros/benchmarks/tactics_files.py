@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from shepherd_ros.analysis.tables import write_table
 from shepherd_ros.benchmarks.fixtures.fields import TASKS
 from shepherd_ros.benchmarks.tactics import ALL, OURS, TUNED, Comparison
+from shepherd_ros.core.files import create
 
 _MEASURES = {
     "success": ("success, with 95% interval (%)", 100),
@@ -35,4 +36,5 @@ def write(comparison: Comparison, folder: Path) -> None:
         row[0].set_ylabel(f"{task} ({these[0].runs} runs each)")
     panels[0, 0].invert_yaxis()
     figure.suptitle(f"Simulated flocks: {', '.join(comparison.names(1))}")
-    figure.savefig(folder / "tactics.png", dpi=90)
+    with create(folder / "tactics.png") as file:
+        figure.savefig(file, dpi=90)

@@ -35,6 +35,7 @@ _ON_THIS_COMPUTER = (
     "perception",
     "tracking",
     "analysis",
+    "collars",
     "gazebo",
     "gazebo-cost",
     "drivers",
@@ -59,10 +60,9 @@ SUITES = _SWEEPS + _ON_THIS_COMPUTER
 def bench(suite: str, cluster: str | None, as_json: bool, **choices: Any) -> int:
     """Measure a SUITE against its targets.
 
-    The suites are tactics, tasks, large-mobs, farm-map, hard-flocks, ablation, aligning,
-    penning, clutter,
-    people, count, real-ground, standoffs, faults, swarms, speed, perception, tracking, analysis,
-    gazebo, gazebo-cost, drivers, live, soak, console, learning and mob.
+    The suites are tactics, tasks, large-mobs, farm-map, hard-flocks, ablation, aligning, penning,
+    clutter, people, count, real-ground, standoffs, faults, swarms, speed, perception, tracking,
+    analysis, collars, gazebo, gazebo-cost, drivers, live, soak, console, learning and mob.
     """
     suite = choose(suite, SUITES, "suite")
     if cluster and suite in _ON_THIS_COMPUTER:

@@ -8,7 +8,7 @@ import click
 from shepherd_ros.analysis.folders import claim_folder
 from shepherd_ros.cli.options import detector_option, json_option, out_options, use_all_cores
 from shepherd_ros.core.errors import InputError
-from shepherd_ros.core.files import IMAGE_SUFFIXES
+from shepherd_ros.core.files import IMAGE_SUFFIXES, write_whole
 from shepherd_ros.core.mission import BODY_SIZES
 from shepherd_ros.core.values import Kind
 
@@ -87,7 +87,7 @@ def detect(
         notes.append(f"Their latitudes and longitudes {where}.{again}")
         click.echo(notes[-1], err=True)
         if out:
-            (out / GEOJSON).write_text(json.dumps(result["geojson"]))
+            write_whole(out / GEOJSON, json.dumps(result["geojson"]))
     if problems:
         click.echo(
             "\n".join([*problems, f"Read {len(result['images'])} of {len(named)}."]), err=True
@@ -114,7 +114,7 @@ def _show(name: str, count: "Count", out: Path | None, as_json: bool) -> None:
         click.echo(f"  {note}", err=True)
     if out:
         (copy := out / name).parent.mkdir(parents=True, exist_ok=True)
-        copy.write_bytes(cv2.imencode(_suffix(copy), drawn(count.bgr, count.found))[1])
+        write_whole(copy, cv2.imencode(_suffix(copy), drawn(count.bgr, count.found))[1].tobytes())
 
 
 def _suffix(path: Path) -> str:

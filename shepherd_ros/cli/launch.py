@@ -85,9 +85,13 @@ def launch(
         return conclude(run_in_lockstep(scenario, out, record) | {"driver": "lockstep"}, as_json)
 
     with tempfile.TemporaryDirectory(prefix="shepherd-") as folder:
-        ending, result, first = _run(
-            simulated.describe(scenario, Path(folder), out, speed, backend, record, address)
+        path = out.path if out else None
+        described = simulated.describe(
+            scenario, Path(folder), path, speed, backend, record, address
         )
+        if out:
+            out.clear()
+        ending, result, first = _run(described)
     if ending.interrupted:
         raise click.Abort
     if ending.status or ending.first != first:

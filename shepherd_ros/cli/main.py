@@ -8,6 +8,7 @@ import sys
 import click
 
 from shepherd_ros.core.errors import InputError, suggest
+from shepherd_ros.core.signals import interruptible
 
 COMMANDS = (
     "sim",
@@ -59,8 +60,10 @@ def main(arguments: list[str] | None = None) -> int:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     try:
-        return int(shepherd.main(arguments or ["--help"], "shepherd", standalone_mode=False) or 0)
-    except click.Abort:
+        with interruptible():
+            status = shepherd.main(arguments or ["--help"], "shepherd", standalone_mode=False)
+        return int(status or 0)
+    except (click.Abort, KeyboardInterrupt):
         return INTERRUPTED
     except click.ClickException as error:
         problem = error.format_message()

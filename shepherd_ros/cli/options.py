@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from shepherd_ros.analysis.folders import claim_folder
+from shepherd_ros.analysis.run_folder import RunFolder
 from shepherd_ros.core.errors import InputError, listing
 from shepherd_ros.core.files import blaming
 from shepherd_ros.scenario import feasibility
@@ -71,7 +72,9 @@ def use_all_cores() -> None:
 
 
 def out_options(command: Command) -> Command:
-    command = click.option("--overwrite", is_flag=True, help="Allow --out to hold files.")(command)
+    command = click.option(
+        "--overwrite", is_flag=True, help="Replace our earlier results in --out."
+    )(command)
     folder = click.Path(path_type=Path)
     return click.option("--out", type=folder, metavar="DIR", help="A folder for results.")(command)
 
@@ -127,7 +130,7 @@ def all_settings(seed: int | None, tactic: str | None, settings: tuple[str, ...]
 
 def prepare_run(
     record: bool, out: Path | None, overwrite: bool, robot: str | None = None, **choices: Any
-) -> tuple[Scenario, Path | None]:
+) -> tuple[Scenario, RunFolder | None]:
     if record and not out:
         raise InputError("--record: give --out as well, a folder for the bag")
     loaded = chosen_scenario(**choices)
@@ -136,7 +139,21 @@ def prepare_run(
         raise InputError("--record: the sensor `density` has no topic, so it cannot go in a bag")
     for warning in open_files(loaded):
         click.echo(f"note: {warning}.", err=True)
-    return loaded, out and claim_folder(out, overwrite)
+    inputs = files_named(choices["scenario"], choices["paddock"], *choices["settings"], robot)
+    inputs += files_named(
+        loaded.policy, loaded.detector, loaded.imagery.file if loaded.imagery else ""
+    )
+    return loaded, RunFolder.claim(out, overwrite, record, inputs) if out else None
+
+
+def files_named(*words: str | None) -> list[Path]:
+    """Of FILE, FILE#NAME or KEY=FILE."""
+    names = (name for word in words if word for name in (word, word.partition("=")[2]))
+    found: list[Path] = []
+    for name in (each for whole in names for each in (whole, whole.rpartition("#")[0])):
+        with suppress(OSError, RuntimeError):  # it is too long for a file's name, or ~ is no user
+            found += filter(Path.is_file, [Path(name).expanduser()])
+    return found
 
 
 def open_files(scenario: Scenario) -> list[str]:

@@ -3,10 +3,11 @@ from pathlib import Path
 
 import click
 
-from shepherd_ros.analysis.folders import staged, unused_name
+from shepherd_ros.analysis.folders import REHEARSAL, staged, unused_name
 from shepherd_ros.cli.options import (
     chosen_scenario,
     cluster_option,
+    files_named,
     json_option,
     open_files,
     out_options,
@@ -44,7 +45,7 @@ def rehearse(
     for warning in open_files(loaded):
         click.echo(f"note: {warning}.", err=True)
     out = out or unused_name("rehearsal")
-    with staged(out, overwrite, rehearsal.NAMES, [Path(scenario)]) as folder:
+    with staged(out, overwrite, REHEARSAL, files_named(scenario)) as folder:
         found, results = rehearsal.rehearse(loaded, runs, Sweep(cluster))
         rehearsal.write_page(loaded, found, results, folder)
     for question, answer in found["answers"].items():

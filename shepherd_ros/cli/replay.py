@@ -13,6 +13,7 @@ from shepherd_ros.analysis.replay import Replay, recorded_scenario
 from shepherd_ros.bags.reader import Bag
 from shepherd_ros.cli.options import json_option, out_options, set_option
 from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.files import create_text
 from shepherd_ros.scenario.scenario import Scenario
 
 _AXES = ("forward", "left", "up", "turn")
@@ -43,7 +44,7 @@ def replay(
     run = Replay(bag, scenario, header.scenario)
     frames, largest = 0, 0.0
     table = claim_folder(out, overwrite) / "commands.csv" if out else Path(os.devnull)
-    with table.open("w", newline="", encoding="utf-8") as file:
+    with create_text(table) as file:
         writer = csv.writer(file)
         writer.writerow(
             ["t", "robot", *(f"{w}_{a}" for w in ("recorded", "replayed") for a in _AXES)]

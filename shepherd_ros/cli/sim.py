@@ -1,11 +1,13 @@
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import click
 
-from shepherd_ros.analysis.folders import claim_folder
-from shepherd_ros.cli.options import all_settings, conclude, prepare_run, run_options
+from shepherd_ros.analysis.run_folder import RunFolder
+from shepherd_ros.cli.options import all_settings, conclude, files_named, prepare_run, run_options
 from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.signals import held_signals
 from shepherd_ros.scenario.loading import load_swarm
 from shepherd_ros.scenario.scenario import Scenario
 
@@ -35,26 +37,30 @@ def run_if_a_swarm(
 
     if record or paddock:
         raise InputError(f"--record and --paddock are for flocks, and not for {swarm.swarm}")
-    result = run_swarm(swarm, out and claim_folder(out, overwrite))
+    out = out and RunFolder.claim(out, overwrite, False, files_named(scenario)).clear()
+    result = run_swarm(swarm, out)
     click.echo(in_words(result) + f"\nThe pictures are in {out}" * bool(out), err=True)
     return result
 
 
-def run_in_lockstep(scenario: Scenario, out: Path | None, record: bool) -> dict[str, Any]:
+def run_in_lockstep(scenario: Scenario, folder: RunFolder | None, record: bool) -> dict[str, Any]:
     from shepherd_ros.sim.lockstep import Lockstep
+    from shepherd_ros.sim.referee import Frame
     from shepherd_ros.sim.run_output import RunOutput
 
-    recorder = None
-    if record and out:
-        from shepherd_ros.sim.recorder import Recorder
+    def watch(frame: Frame) -> None:
+        output.watch(frame)
+        if signals:
+            raise click.Abort
 
-        recorder = Recorder(out / "bag", scenario)
-    run = Lockstep(scenario, recorder)
-    output = RunOutput(scenario, out)
-    try:
-        run.run(output.watch)
-    finally:  # an interrupted run keeps what it has
-        if recorder:
-            recorder.close(run.result)
-        output.finish(run.result)
-    return run.result
+    run = Lockstep(scenario)
+    with held_signals() as signals, ExitStack() as closing:  # an interrupted run keeps what it has
+        out = folder.clear() if folder else None
+        output = RunOutput(scenario, out)
+        closing.callback(lambda: output.finish(run.result))
+        if record and out:
+            from shepherd_ros.sim.recorder import Recorder
+
+            recorder = run.recorder = Recorder(out / "bag", scenario)
+            closing.callback(lambda: recorder.close(run.result))
+        return run.run(watch)

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from shepherd_ros.analysis.folders import claim_folder, unused_name
+from shepherd_ros.analysis.options import Options
 from shepherd_ros.cli.options import (
     animals_option,
     cluster_option,
@@ -75,7 +76,7 @@ def _subject(
 
         if not inputs:
             raise InputError("real-drives needs a folder of track tables of sheep and a dog")
-        return "real_drives", [read_drives([Path(each) for each in inputs], kinds)]
+        return "real_drives", [read_drives([Path(each) for each in inputs], Options(kinds))]
     if inputs:
         wanted = "one scenario at most" if name == "herdability" else "no input"
         raise InputError(f"the study {name} takes {wanted}")

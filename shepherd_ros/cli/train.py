@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 import numpy as np
 
-from shepherd_ros.analysis.folders import claim_folder, unused_name
+from shepherd_ros.analysis.folders import claim_folder, refuse_to_replace, unused_name
 from shepherd_ros.cli.fetch import downloaded
-from shepherd_ros.cli.options import json_option, out_options, require_extra
+from shepherd_ros.cli.options import files_named, json_option, out_options, require_extra
 from shepherd_ros.core.errors import InputError
 
 _POLICY_STEPS = 1_000_000
@@ -82,6 +82,7 @@ def detector(
         raise InputError(f"--from {start}: only our own aerial network can be trained on")
     examples = read_examples(folders, classes)
     model = claim_folder(out or unused_name("detector"), overwrite) / "detector.onnx"
+    refuse_to_replace([model], files_named(start))
     if side_views:
         above = [each for each in examples if not Path(each.site).is_relative_to(side_views)]
         beside = [read_photo(path) for path in photos_in(side_views)]

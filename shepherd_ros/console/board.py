@@ -93,6 +93,9 @@ class Board:
     def hear_preview(self, robot: str, jpeg: bytes) -> None:
         self._parts[CAMERA + robot] = as_json([time.monotonic(), base64.b64encode(jpeg).decode()])
 
+    def show_picture(self, picture: str) -> None:
+        self._parts["picture"] = picture
+
     def hear_verdict(self, words: str) -> None:
         self._verdict = words[:_LONGEST]
 

@@ -17,6 +17,7 @@ from shepherd_ros.sim.world import STEP
 
 Player = Literal["you", "planner"]
 _EAGERNESS = 1.2  # m/s for each metre to the pointer
+_SHORTEST = 2.0  # s
 _MARGIN = 1.0  # m inside the field
 
 
@@ -75,10 +76,26 @@ class Game:
         self._quit = True
 
     @property
-    def over(self) -> bool:
+    def ending(self) -> str:
+        """Why it is over, in words, or nothing while it is not."""
         referee = self._run.referee
-        rest_lost = referee.lost and referee.penned + referee.lost == self.setup.count
-        return bool(self._quit or referee.finished or rest_lost)
+        if referee.success:
+            return "all are penned"
+        if referee.lost and referee.penned + referee.lost == self.setup.count:
+            return "the rest have left the field"
+        if referee.finished:
+            return f"it {referee.gave_up}" if referee.gave_up else "the time ran out"
+        return ("you gave up" if self.player == "you" else "you stopped it") * self._quit
+
+    @property
+    def over(self) -> bool:
+        return bool(self.ending)
+
+    @property
+    def counts(self) -> bool:
+        """A planner that was stopped has not failed, and a game that never began was not lost."""
+        played = self.player == "you" and self._run.world.t >= _SHORTEST
+        return self.over and (played or not self.ending.startswith("you"))
 
     def step(self) -> None:
         if self.player == "planner":
@@ -97,7 +114,7 @@ class Game:
     def score(self) -> dict[str, Any]:
         result = self._run.result
         kept = "success", "time_s", "penned", "lost", "total", "running_fraction", "min_distance_m"
-        return {"player": self.player} | {key: result[key] for key in kept}
+        return {"player": self.player, "ending": self.ending} | {key: result[key] for key in kept}
 
     @property
     def picture(self) -> dict[str, Any]:

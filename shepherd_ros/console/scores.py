@@ -30,6 +30,7 @@ class Score:
     total: _Count
     running_fraction: Share
     min_distance_m: _Measure | None = None
+    ending: str = ""
 
 
 def usual_file() -> Path:
@@ -40,6 +41,7 @@ def usual_file() -> Path:
 class Scores:
     def __init__(self, path: Path) -> None:
         self.path, self.latest, self.unreadable = path, deque[Score](maxlen=SHOWN), 0
+        self._unsaved: list[Score] = []
         with blaming(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("a+", encoding="utf-8", errors="replace") as file:
@@ -54,6 +56,15 @@ class Scores:
 
     def add(self, score: Score) -> None:
         self.latest.append(score)
-        with blaming(self.path), self.path.open("a", encoding="utf-8") as file:
-            file.write("\n" * self._ragged + json.dumps(schema.dump(score)) + "\n")
-        self._ragged = False
+        self._unsaved.append(score)
+        self.save()
+
+    def save(self) -> None:
+        """Those that could not be saved before are tried again."""
+        while self._unsaved:
+            line = "\n" * self._ragged + json.dumps(schema.dump(self._unsaved[0])) + "\n"
+            with blaming(self.path), self.path.open("a", encoding="utf-8") as file:
+                self._ragged = True  # as it will be if the disk fills
+                file.write(line)
+            self._ragged = False
+            del self._unsaved[0]

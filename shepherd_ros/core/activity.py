@@ -46,7 +46,8 @@ class Activity:
         if state not in _HALTED:
             state, why = "", said
         plain = re.sub(r" \(.*\)| (for|of) [\d.]+ [sm]\b| [\d.]+", "", why[:_LONGEST])
-        return Activity(state, plain.replace("fetching strays", "fetching stray"), said)
+        code = plain.replace("fetching strays", "fetching stray").replace("keeping and", "keeping")
+        return Activity(state, code, said)
 
     def __bool__(self) -> bool:
         return bool(self.words)
@@ -63,3 +64,7 @@ class Activity:
     def label(self) -> str:
         """Without the counts and times that change from moment to moment."""
         return f"{self.state}: " * self.halted + self.code.replace("_", " ")
+
+
+#: Only a simulation knows this of a robot, which itself does not.
+BROKEN_DOWN = Activity(State.STOPPED.value, "broken_down", "stopped: it has broken down")

@@ -1,8 +1,11 @@
 """Where the shipped files are, and how any file is opened and complained of."""
 
+import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, BinaryIO, TextIO
 
 from shepherd_ros.core.errors import InputError
 
@@ -33,6 +36,36 @@ def read_limited(path: Path, limit: int) -> bytes:
     if len(content) > limit:
         raise InputError(f"the file is over the limit of {limit / 1e6:g} MB")
     return content
+
+
+class _NamedFile(io.FileIO):
+    """The system's complaint of a full disk names no file."""
+
+    def write(self, data: Any, /) -> int:
+        with blaming(self.name):
+            return super().write(data)
+
+
+def create(path: Path, mode: str = "w") -> BinaryIO:
+    with blaming(path):
+        return io.BufferedWriter(_NamedFile(path, mode))
+
+
+def create_text(path: Path) -> TextIO:
+    return io.TextIOWrapper(create(path), encoding="utf-8", errors="replace", newline="")
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """If it cannot all be written, what was there stays."""
+    draft = path.with_name(f".unfinished-{os.getpid()}")
+    with blaming(path):
+        try:
+            draft.write_bytes(
+                content.encode(errors="replace") if isinstance(content, str) else content
+            )
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def is_path(reference: str) -> bool:

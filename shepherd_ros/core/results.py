@@ -12,6 +12,8 @@ from shepherd_ros.core.paddock import Origin
 from shepherd_ros.core.schema import Point
 from shepherd_ros.core.tally import Tally
 
+#: An animal is listed as left behind if something this near to it is, in metres.
+LISTED_WITHIN = 5.0
 _REPLACED_WITHIN, _SHOWN_WITHIN = 1.0, 2.5  # m
 _MOST_KEPT, _MOST_SHOWN = 500, 20
 

@@ -1,5 +1,6 @@
 """Trains a policy with PPO, stage by stage, keeping all that it needs to carry on."""
 
+import io
 import pickle
 from collections import deque
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv
 
 from shepherd_ros.core.errors import InputError
-from shepherd_ros.core.files import blaming
+from shepherd_ros.core.files import blaming, write_whole
 from shepherd_ros.core.geometry import Array
 from shepherd_ros.learning import environments
 from shepherd_ros.learning.batch import Batch
@@ -140,6 +141,6 @@ def train(
         policy.save(folder / POLICY)
         state = {"network": network.state_dict(), "optimiser": network.optimizer.state_dict()}
         about = {"version": 1, "syllabus": asdict(syllabus), "stage": stage, "log": log}
-        torch.save(about | state, draft := folder / "checkpoint.draft")
-        draft.replace(folder / CHECKPOINT)
+        torch.save(about | state, checkpoint := io.BytesIO())
+        write_whole(folder / CHECKPOINT, checkpoint.getvalue())
         yield log

@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from shepherd_ros.core.files import write_whole
 from shepherd_ros.core.geometry import Array
 
 IMAGE, OUTPUT = "images", "output0"
@@ -71,6 +72,4 @@ class Graph:
             graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=7
         )
         helper.set_model_props(model, {key: str(value) for key, value in metadata.items()})
-        draft = path.with_name(path.name + ".part")
-        draft.write_bytes(model.SerializeToString())
-        draft.replace(path)
+        write_whole(path, model.SerializeToString())

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from shepherd_ros.analysis.tables import Table, write_table
+from shepherd_ros.core.files import create
 from shepherd_ros.core.geometry import Array
 from shepherd_ros.learning.mean_field import LEADERS, Board, lead
 
@@ -38,7 +39,9 @@ def report(target: Array, table: Array, swarms: Sequence[int], folder: Path) -> 
             for (row, place), share in np.ndenumerate(grid):
                 panel.text(place, row, f"{share:.0%}", ha="center", va="center")
             panel.set(title=title, xticks=[], yticks=[])
-    figure.savefig(folder / "mean-field.png", dpi=80)
+    with create(folder / "mean-field.png") as file:
+        figure.savefig(file, dpi=80)
     write_table(rows, folder / "mean-field.csv")
-    np.savez_compressed(folder / "leader.npz", version=1, table=table, target=target)
+    with create(folder / "leader.npz") as file:
+        np.savez_compressed(file, version=1, table=table, target=target)
     return rows

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from shepherd_ros.analysis.plots import COLOURS
 from shepherd_ros.analysis.tables import Table, column, write_table
+from shepherd_ros.core.files import create
 from shepherd_ros.learning.lessons import STAGES
 
 
@@ -22,4 +23,5 @@ def write_progress(log: Table, folder: Path) -> None:
     axes.set(xlabel="steps", ylabel="share of episodes that succeed", ylim=(0, 1.02))
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, fontsize=8)
-    figure.savefig(folder / "training.png", dpi=90)
+    with create(folder / "training.png") as file:
+        figure.savefig(file, dpi=90)

@@ -7,7 +7,7 @@ import yaml
 
 from shepherd_ros.core import schema
 from shepherd_ros.core.errors import InputError, choose
-from shepherd_ros.core.files import CONFIG, blaming, is_path, read_limited
+from shepherd_ros.core.files import CONFIG, blaming, is_path, read_limited, write_whole
 
 T = TypeVar("T")
 
@@ -83,4 +83,4 @@ def as_yaml(value: Any) -> str:
 
 
 def save(value: Any, path: Path) -> None:
-    path.write_text(as_yaml(value), encoding="utf-8")
+    write_whole(path, as_yaml(value))

@@ -1,77 +1,16 @@
-"""Reads a scenario's aerial picture, and lays it on the map."""
+"""A scenario's aerial picture, as the ground that simulated cameras see."""
 
 import functools
-import math
-from pathlib import Path
 
-import numpy as np
-
-from shepherd_ros.analysis.photo_tags import read_tags
-from shepherd_ros.analysis.photos import read_photo
-from shepherd_ros.core.errors import InputError
-from shepherd_ros.core.files import blaming
-from shepherd_ros.core.geometry import Array
-from shepherd_ros.core.map_frame import MapFrame
-from shepherd_ros.core.paddock import Paddock
-from shepherd_ros.scenario.elevation import geotiff
+from shepherd_ros.analysis.imagery import AerialPicture, picture_over
 from shepherd_ros.scenario.scenario import Scenario
-from shepherd_ros.scenario.world import Imagery
 from shepherd_ros.sim.sensors.drape import Drape
-
-_SMALLEST, _LARGEST = 16, 8192  # px along a side
-_SURROUNDINGS = 40.0  # m beyond the boundary
-_NO_SCALE = "it does not say where it is or how large, so give imagery.metres_per_pixel"
 
 
 def drape_of(scenario: Scenario) -> Drape | None:
-    return drape_over(scenario.paddock, scenario.imagery) if scenario.imagery else None
-
-
-def drape_over(paddock: Paddock, imagery: Imagery) -> Drape:
-    with blaming(f"imagery: {imagery.file}"):
-        return _read(imagery, paddock, Path(imagery.file).stat().st_mtime_ns)
+    return _draped(picture_over(scenario.paddock, scenario.imagery)) if scenario.imagery else None
 
 
 @functools.lru_cache(maxsize=1)
-def _read(imagery: Imagery, paddock: Paddock, _changed: int) -> Drape:
-    path, scale = Path(imagery.file), imagery.metres_per_pixel
-    low, high = np.min(paddock.boundary, axis=0), np.max(paddock.boundary, axis=0)
-    if not scale and path.suffix.lower() in (".tif", ".tiff"):
-        return _georeferenced(path, paddock, low - _SURROUNDINGS, high + _SURROUNDINGS)
-    bgr = read_photo(path)
-    if min(bgr.shape[:2]) < _SMALLEST:
-        raise InputError(f"it is under {_SMALLEST} pixels across")
-    if not (scale := scale or read_tags(path).metres_per_pixel):
-        raise InputError(_NO_SCALE)
-    return Drape(bgr, scale, (low[0], high[1]))
-
-
-def _georeferenced(path: Path, paddock: Paddock, low: Array, high: Array) -> Drape:
-    """Only the part round the paddock is read, so a whole farm's orthophoto may be given."""
-    crs = MapFrame.of(paddock).definition
-    with geotiff(path) as source:
-        from rasterio import Affine
-        from rasterio.enums import ColorInterp, Resampling
-        from rasterio.vrt import WarpedVRT
-
-        if not source.crs:
-            raise InputError(_NO_SCALE)
-        if not paddock.origin:
-            raise InputError("to place it, use a paddock file, or set paddock.origin")
-        with WarpedVRT(source, crs=crs) as whole:
-            scale = max(whole.res[0], float((high - low).max()) / _LARGEST)
-        width, height = (max(_SMALLEST, math.ceil(side / scale)) for side in high - low)
-        grid = Affine(scale, 0, low[0], 0, -scale, high[1])
-        frame = {"crs": crs, "transform": grid, "width": width, "height": height}
-        alpha = ColorInterp.alpha not in source.colorinterp and source.nodata is None
-        with WarpedVRT(source, resampling=Resampling.average, add_alpha=alpha, **frame) as part:
-            bands = part.read((3, 2, 1) if source.count >= 3 else (1, 1, 1))
-            shown = part.dataset_mask() > 0
-    if not shown.any():
-        raise InputError("it shows none of the paddock")
-    bgr = np.ascontiguousarray(bands.transpose(1, 2, 0))
-    if bgr.dtype != np.uint8:
-        white = max(float(np.percentile(bgr[shown][::17], 99.9)), 1e-9)
-        bgr = (np.nan_to_num(bgr) * np.float32(255 / white)).clip(0, 255).astype(np.uint8)
-    bgr[~shown] = np.median(bgr[shown][::17], axis=0)
-    return Drape(bgr, scale, (low[0], high[1]))
+def _draped(picture: AerialPicture) -> Drape:
+    return Drape(picture.bgr, picture.metres_per_pixel, picture.corner)

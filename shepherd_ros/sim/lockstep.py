@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 
 class Lockstep:
-    def __init__(self, scenario: Scenario, recorder: "Recorder | None" = None) -> None:
+    def __init__(self, scenario: Scenario) -> None:
         scenario = scenario.flattened()
-        self._recorder = recorder
+        self.recorder: Recorder | None = None
         self._is_linked = scenario.is_linked
         self.world = World(scenario)
         self.referee = Referee(scenario)
@@ -28,7 +28,7 @@ class Lockstep:
         self._started = self._ended = 0.0
 
     def step(self) -> None:
-        world, recorder = self.world, self._recorder
+        world, recorder = self.world, self.recorder
         for robot, pipeline in zip(world.robots, self.pipelines, strict=True):
             sensed = world.odometry(robot), world.readings(robot)
             robot.command(

@@ -13,6 +13,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont
 
+from shepherd_ros.core.files import create
 from shepherd_ros.core.geometry import Array, Walls, centroid, direction, directions, norm
 from shepherd_ros.core.mission import BODY_SIZES
 from shepherd_ros.core.paddock import Site
@@ -95,7 +96,8 @@ def draw_paths(scenario: Scenario, frames: Sequence[Frame], title: str, path: Pa
         axes.plot(*np.transpose(scenario.goal.via), "k+", ms=12, label="waypoints")
     axes.set_title(title, fontsize=10)
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.09), ncol=5, frameon=False)
-    figure.savefig(path, dpi=110, bbox_inches="tight")
+    with create(path) as file:
+        figure.savefig(file, dpi=110, bbox_inches="tight")
 
 
 class _Panel:
@@ -178,4 +180,13 @@ def animate(scenario: Scenario, frames: Sequence[Frame], path: Path) -> None:
     palette = pages[-1].quantize(64, Image.Quantize.FASTOCTREE)
     first, *rest = (page.quantize(palette=palette, dither=Image.Dither.NONE) for page in pages)
     durations = [100] * len(rest) + [2000]
-    first.save(path, save_all=True, append_images=rest, duration=durations, loop=0, optimize=False)
+    with create(path) as file:
+        first.save(
+            file,
+            "GIF",
+            save_all=True,
+            append_images=rest,
+            duration=durations,
+            loop=0,
+            optimize=False,
+        )

@@ -14,7 +14,7 @@ from shepherd_ros.core.geometry import Array, norm
 from shepherd_ros.core.hazards import WIRE_DISTANCE
 from shepherd_ros.core.mission import HEIGHT_BAND
 from shepherd_ros.core.reasons import State
-from shepherd_ros.core.results import Album, own_account
+from shepherd_ros.core.results import LISTED_WITHIN, Album, own_account
 from shepherd_ros.core.tally import Tally, of_team
 from shepherd_ros.core.tasks import Drive
 from shepherd_ros.core.values import Pose
@@ -28,7 +28,6 @@ GONE_DISTANCE = 30.0  # m beyond an unfenced boundary, from where no robot can f
 _CLOSING_SPEED = 0.1  # m/s; slower than this, it is the other that came too close
 _SPEED_TOLERANCE = 1.05
 _COUNT_PERIOD = 0.5  # s
-_LISTED_WITHIN = 5.0  # m
 FRAME_PERIOD = 1.0  # s
 TOO_CLOSE = "moved toward an animal that was too close"
 
@@ -46,6 +45,8 @@ class Frame:
     lost: int
     waypoints_left: int = 0
     jobs_done: int = 0
+    #: The animals that have not yet got up.
+    lying: Sequence[int] = ()
 
 
 class Referee:
@@ -125,7 +126,9 @@ class Referee:
         if tallies := [said.tally for said in herding if said.tally]:
             self._hear(of_team(tallies), herd)
         counts = self.penned, self.lost, self.waypoints_left, self._job
-        return Frame(self.t, animals, headings, robots, doing, *counts)
+        return Frame(
+            self.t, animals, headings, robots, doing, *counts, herd.lying.nonzero()[0].tolist()
+        )
 
     def _hear(self, tally: Tally, herd: Herd) -> None:
         self.tally = tally
@@ -134,7 +137,7 @@ class Referee:
         self._declared_at = self.t if self._declared_at is None else self._declared_at
         outside = herd.positions[~self._scenario.task.holds(herd.positions) & ~herd.lame]
         listed = np.reshape([left[:2] for left in tally.left_behind], (-1, 2))
-        unlisted = int((cKDTree(listed).query(outside)[0] > _LISTED_WITHIN).sum())
+        unlisted = int((cKDTree(listed).query(outside)[0] > LISTED_WITHIN).sum())
         others = len(herd) - self._scenario.stages[-1].head_count(len(herd))[0]
         self._unlisted = max(0, unlisted - others)
 

@@ -12,12 +12,16 @@ from typing import Any
 import numpy as np
 
 from shepherd_ros.analysis.account import Account
+from shepherd_ros.analysis.folders import free_name
 from shepherd_ros.analysis.outcome import outcome
 from shepherd_ros.analysis.sampling import Thinned
 from shepherd_ros.analysis.subject import Moment, Subject, Worker
+from shepherd_ros.core.activity import BROKEN_DOWN
+from shepherd_ros.core.files import write_whole
 from shepherd_ros.scenario import documents
 from shepherd_ros.scenario.scenario import Scenario
 from shepherd_ros.sim.referee import Frame
+from shepherd_ros.sim.resuming import carrying_on
 
 _LOG_PERIOD = 20.0  # simulated seconds between lines, where the line cannot be redrawn
 _REDRAW_PERIOD = 0.1  # s of wall time
@@ -37,7 +41,7 @@ class RunOutput:
         self._ids = np.arange(0, scenario.flock.count, math.ceil(scenario.flock.count / _MOST_KEPT))
         self._account: Account | None = None
         if out:
-            documents.save(scenario, out / "scenario.yaml")
+            documents.save(scenario, free_name(out, "scenario.yaml"))
             subject = Subject(out.resolve().name)
             subject.adopt(scenario)
             if len(self._ids) < scenario.flock.count:
@@ -46,7 +50,11 @@ class RunOutput:
             self._account = Account(subject, out)
 
     def watch(self, frame: Frame) -> None:
-        self._last = frame
+        working = (self._scenario.is_working(each.name, frame.t) for each in self._scenario.robots)
+        doing = [
+            said if works else BROKEN_DOWN for said, works in zip(frame.doing, working, strict=True)
+        ]
+        self._last = frame = replace(frame, doing=doing)
         clock, period = (
             (time.monotonic(), _REDRAW_PERIOD) if self._terminal else (frame.t, _LOG_PERIOD)
         )
@@ -59,7 +67,9 @@ class RunOutput:
     def announce(self, result: dict[str, Any]) -> None:
         if self._last and not self._announced:
             self._show(self._last)
-            print("\n" * self._terminal + outcome(result), file=sys.stderr, flush=True)
+            print(
+                "\n" * self._terminal + outcome(result, self._scenario), file=sys.stderr, flush=True
+            )
             self._announced = True
 
     def finish(self, result: dict[str, Any]) -> None:
@@ -70,13 +80,16 @@ class RunOutput:
             from shepherd_ros.analysis.report import write_report  # matplotlib is slow to load
             from shepherd_ros.sim import pictures
 
-            (self._out / "result.json").write_text(json.dumps(result, indent=2) + "\n")
+            write_whole(self._out / "result.json", json.dumps(result, indent=2) + "\n")
             if not result["success"] and len(self._last.animals) <= _MOST_RESUMED:
-                documents.save(_carrying_on(self._scenario, self._last), self._out / "resume.yaml")
+                resume = free_name(self._out, "resume.yaml")
+                documents.save(carrying_on(self._scenario, self._last), resume)
+                print(f"To carry on from here, run {resume}", file=sys.stderr)
             self._account.subject.result, frames = result, self._frames.items
-            self._account.exports.close()
+            self._account.close()
             write_report(self._account, self._out)
-            pictures.draw_paths(self._scenario, frames, outcome(result), self._out / "paths.png")
+            title = outcome(result, self._scenario)
+            pictures.draw_paths(self._scenario, frames, title, self._out / "paths.png")
             pictures.animate(self._scenario, frames, self._out / "animation.gif")
             print(f"The report, pictures and tables are in {self._out}", file=sys.stderr)
 
@@ -98,22 +111,4 @@ class RunOutput:
         robots = zip(self._scenario.robots, frame.robots, frame.doing, strict=True)
         workers = {robot.name: Worker("robot", *pose[1:4], doing) for robot, pose, doing in robots}
         account.add(Moment(round(frame.t, 3), self._ids, frame.animals, workers))
-        account.exports.flush()
-
-
-def _carrying_on(scenario: Scenario, frame: Frame) -> Scenario:
-    """The same job, with everyone where they now are. The robots start it knowing nothing."""
-    positions = tuple(map(tuple, frame.animals.round(2).tolist()))
-    robots = tuple(
-        replace(robot, start=(round(pose.x, 2), round(pose.y, 2)), yaw=round(pose.yaw, 2))
-        for robot, pose in zip(scenario.robots, frame.robots, strict=True)
-    )
-    if goal := scenario.goal:
-        goal = replace(goal, via=goal.via[len(goal.via) - frame.waypoints_left :])
-    events = tuple(replace(e, at=e.at - frame.t) for e in scenario.events if e.at > frame.t)
-    flock = replace(scenario.flock, positions=positions)
-    # The robots will not know which were shed, so they may have to shed them again.
-    sheds = [n for n, job in enumerate(scenario.jobs) if job.shed and n <= frame.jobs_done]
-    needs_shed = any(stage.parted_by for stage in scenario.stages[frame.jobs_done :])
-    jobs = scenario.jobs[sheds[-1] if sheds and needs_shed else frame.jobs_done :]
-    return replace(scenario, flock=flock, robots=robots, goal=goal, jobs=jobs, events=events)
+        account.flush()

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import io
 import json
 import math
 import multiprocessing
@@ -9,8 +10,10 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from multiprocessing.pool import Pool
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,7 +22,7 @@ import click
 import shepherd_ros
 from shepherd_ros.core import plugins
 from shepherd_ros.core.errors import InputError
-from shepherd_ros.core.files import CONFIG
+from shepherd_ros.core.files import CONFIG, write_whole
 
 Job = TypeVar("Job", bound=Hashable)
 Result = dict[str, Any]
@@ -51,24 +54,48 @@ class Sweep:
     cluster: str | None = None
     #: Where finished runs are kept, if not in the user's cache.
     cache: Path | None = None
+    #: Worker processes that outlast one `run`.
+    pool: Pool | None = None
+
+    @contextmanager
+    def kept_open(self) -> Iterator["Sweep"]:
+        """For many short runs, each of which would otherwise start its own workers."""
+        if self.cluster or self.pool:
+            yield self
+            return
+        # Ctrl-C is for the parent, which then ends the workers.
+        deaf = signal.signal, (signal.SIGINT, signal.SIG_IGN)
+        with multiprocessing.get_context("spawn").Pool(None, *deaf) as pool:
+            yield replace(self, pool=pool)
 
     def run(self, work: Callable[[Job], Result], jobs: Sequence[Job], label: str) -> list[Result]:
-        """Results in the order of `jobs`. A job's `repr` must say all that its result rests on."""
+        """Results in the order of `jobs`. A job's `repr` must say all that its result rests on.
+
+        With no `label`, it shows no progress.
+        """
         home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         folder = (self.cache or home / "shepherd_ros") / code_version()
         folder.mkdir(parents=True, exist_ok=True)
         paths = {job: folder / hashlib.sha256(repr(job).encode()).hexdigest()[:32] for job in jobs}
         waiting = [job for job, path in paths.items() if not path.exists()]
+        shown = sys.stderr if label else io.StringIO()
         label = f"{label}: {len(paths)} runs, {len(paths) - len(waiting)} kept from before"
-        finished = (self._on_cluster if self.cluster else _on_cores)(work, waiting)
-        with click.progressbar(finished, len(waiting), label, file=sys.stderr) as progress:
+        finished = (self._on_cluster if self.cluster else self._on_cores)(work, waiting)
+        with click.progressbar(finished, len(waiting), label, file=shown) as progress:
             for count, (job, result) in enumerate(progress if waiting else (), 1):
-                draft = paths[job].with_suffix(f".{os.getpid()}")
-                draft.write_text(json.dumps(result))
-                draft.replace(paths[job])  # so an interruption leaves no half of a result
-                if not sys.stderr.isatty() and not count % math.ceil(len(waiting) / _MOST_LINES):
-                    click.echo(f"{count} of {len(waiting)} runs done", err=True)
+                write_whole(paths[job], json.dumps(result))
+                if not shown.isatty() and not count % math.ceil(len(waiting) / _MOST_LINES):
+                    click.echo(f"{count} of {len(waiting)} runs done", shown)
         return [json.loads(paths[job].read_text()) for job in jobs]
+
+    def _on_cores(
+        self, work: Callable[[Job], Result], jobs: list[Job]
+    ) -> Iterator[tuple[Job, Result]]:
+        with self.kept_open() as sweep:
+            assert sweep.pool
+            yield from sweep.pool.imap_unordered(
+                functools.partial(_checked, code_version(), work), jobs
+            )
 
     def _on_cluster(
         self, work: Callable[[Job], Result], jobs: list[Job]
@@ -93,10 +120,3 @@ def _checked(version: str, work: Callable[[Job], Result], job: Job) -> tuple[Job
     if version != code_version():
         raise InputError("a worker has other code or plug-ins than this command: install the same")
     return job, work(job)
-
-
-def _on_cores(work: Callable[[Job], Result], jobs: list[Job]) -> Iterator[tuple[Job, Result]]:
-    # Ctrl-C is for the parent, which then ends the workers.
-    deaf = signal.signal, (signal.SIGINT, signal.SIG_IGN)
-    with multiprocessing.get_context("spawn").Pool(None, *deaf) as pool:
-        yield from pool.imap_unordered(functools.partial(_checked, code_version(), work), jobs)

@@ -15,8 +15,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from shepherd_ros.analysis.folders import free_name
 from shepherd_ros.analysis.sampling import Thinned
 from shepherd_ros.analysis.welfare import RUNNING_SPEED
+from shepherd_ros.core.files import create, write_whole
 from shepherd_ros.scenario import documents
 from shepherd_ros.scenario.swarm import SwarmScenario
 from shepherd_ros.swarms.base import Swarm
@@ -54,8 +56,8 @@ def run_swarm(scenario: SwarmScenario, out: Path | None = None) -> dict[str, Any
         "measures": {name: round(float(value), 3) for name, value in world.measures.items()},
     }
     if out:
-        documents.save(scenario, out / "scenario.yaml")
-        (out / "result.json").write_text(json.dumps(result, indent=2) + "\n")
+        documents.save(scenario, free_name(out, "scenario.yaml"))
+        write_whole(out / "result.json", json.dumps(result, indent=2) + "\n")
         _draw([*frames.items, world], out)
     return result
 
@@ -80,7 +82,8 @@ def _draw(frames: Sequence[Swarm], out: Path) -> None:
     figure = Figure(figsize=(14, 3.5 * shape + 0.4), constrained_layout=True)
     for share, axes in zip((0, 0.25, 0.55, 1), figure.subplots(1, 4), strict=True):
         show(frames[round(share * (len(frames) - 1))], axes)
-    figure.savefig(out / "paths.png", dpi=90)
+    with create(out / "paths.png") as file:
+        figure.savefig(file, dpi=90)
 
     canvas = FigureCanvasAgg(Figure(figsize=(7, 7 * shape + 0.4), dpi=90))
     axes, pages = canvas.figure.add_axes((0.01, 0.01, 0.98, 0.9)), []
@@ -89,6 +92,7 @@ def _draw(frames: Sequence[Swarm], out: Path) -> None:
         canvas.draw()
         pages.append(Image.fromarray(np.array(canvas.buffer_rgba())[..., :3]).quantize(64))
     durations = [100] * (len(pages) - 1) + [2000]
-    pages[0].save(
-        out / "animation.gif", save_all=True, append_images=pages[1:], duration=durations, loop=0
-    )
+    with create(out / "animation.gif") as file:
+        pages[0].save(
+            file, "GIF", save_all=True, append_images=pages[1:], duration=durations, loop=0
+        )

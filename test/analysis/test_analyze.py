@@ -63,7 +63,7 @@ def test_a_table_reads_the_same_however_it_was_saved(shepherd, tmp_path, text):
         (CLEAN.replace("4.5", '"1,234"'), ["line 8", "1,234"]),
         (CLEAN.replace("dog", "dgo"), ["line 6", "dgo", "--animals"]),
         (CLEAN.replace("\n0.", "\n01/02/2026 10:00:00."), ["ambiguous"]),
-        (CLEAN + "0.5,1,sheep,7,7\n", ["lines 7 and 12"]),
+        (CLEAN.replace("\n0.5", "\n0.0"), ["lines 2 and 7", "two places"]),
         (CLEAN.replace("\n0.5", "\n#VALUE!"), ["line 7", "#VALUE!"]),
         (CLEAN.replace("dog", ""), ["kind"]),
     ],

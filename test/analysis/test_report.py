@@ -1,11 +1,18 @@
 import csv
+import json
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
+from shepherd_ros.analysis import plots
+from shepherd_ros.analysis.metrics import Metrics
+from shepherd_ros.analysis.outcome import verdict
 from shepherd_ros.analysis.sampling import Thinned
+from shepherd_ros.core.activity import Activity
 from shepherd_ros.planning.mpc.critics import CRITICS
+from shepherd_ros.scenario.loading import load_scenario
 
 pytestmark = pytest.mark.xdist_group("recording")
 
@@ -57,19 +64,6 @@ def test_a_thinned_stream_keeps_its_ends(length):
     )
 
 
-@pytest.fixture
-def opened(browser):
-    """Opens a page, and fails on any error in it or any request that it makes."""
-    page, faults = browser.new_page(), []
-    page.on("pageerror", faults.append)
-    page.on(
-        "request", lambda request: request.is_navigation_request() or faults.append(request.url)
-    )
-    yield lambda path: page.goto(path.as_uri()) and page
-    page.close()
-    assert not faults
-
-
 def test_the_slider_moves_the_map(opened, recorded):
     page = opened(recorded / "report.html")
     assert page.locator("h1 + p").inner_text().startswith("Not done: 0 of 8")
@@ -118,3 +112,74 @@ def test_critics_are_kept_in_a_run_and_its_bag_and_plotted(shepherd):
     first = [row for row in rows if row["t"] == rows[0]["t"]]
     assert [row["critic"] for row in first] == list(CRITICS)
     assert sum(float(row["chosen"]) - float(row["standing_still"]) for row in first) < 0
+
+
+def test_a_run_has_one_value_for_each_measure(shepherd, opened, tmp_path):
+    shepherd(
+        "sim", "trial", "--set=sensors=positions", "--set=time_limit=60", "--record", "--out=run"
+    )
+    rows = shepherd("compare", "run", "run/bag", "--json", "--out=both").json["rows"]
+    result = json.loads(Path("run/result.json").read_text())
+    for row in rows:
+        assert row["running_percent"] == pytest.approx(100 * result["running_fraction"])
+        assert row["closest_approach_m"] == result["min_distance_m"]
+    page = opened(tmp_path / "run" / "report.html")
+    for name in ("Time running", "Closest approach"):
+        value = page.get_by_role("row", name=name).locator("td").nth(1).inner_text()
+        assert f" {value}" in page.locator(".outcome").inner_text()
+    first = next(csv.DictReader(Path("both/compare.csv").read_text().splitlines()))
+    assert first["outcome"].startswith(("Done: ", "Not done: "))
+    assert (first["reason"], first["time_s"]) == (result["reason"], str(result["time_s"]))
+
+
+def test_a_runs_report_says_what_was_asked_and_what_came_of_it(shepherd, opened, tmp_path):
+    settings = (
+        *("sensors=positions", "time_limit=20", "flock.count=4", "events=[{at: 5, lose: pup}]"),
+        "robots=[{name: dog, start: [68, 46]}, {name: pup, start: [68, 56]}]",
+        "paddock.origin={latitude: 52, longitude: 5}",
+        "imagery={file: red.png, metres_per_pixel: 1}",
+    )
+    cv2.imwrite("red.png", np.full((32, 32, 3), (0, 0, 255), np.uint8))
+    shepherd("sim", *(f"--set={each}" for each in settings), "--record", "--out=run")
+    shepherd("analyze", "run/bag", "--out=bag")
+    for folder in ("bag", "run"):
+        page = opened(tmp_path / folder / "report.html")
+        text = page.locator("body").inner_text()
+        assert "The task: Pen the flock." in text and "Why it ended: The time ran out" in text
+        assert "home, where the truth is 0" in text and "it has broken down" in text
+        assert page.get_by_role("row", name="broken down").inner_text().endswith(("15 s", "16 s"))
+        page.wait_for_function(
+            "document.querySelector('canvas').getContext('2d')"
+            ".getImageData(30, 30, 1, 1).data.slice(0, 2).reduce((red, green) => red - green) > 200"
+        )
+    assert "Truly not home at the end: 4" in text and text.count("52.000") == 4
+
+
+def test_a_shed_is_told_as_a_shed():
+    shed = load_scenario("shed")
+    result = {"success": True, "penned": 5, "total": 5, "lost": 0, "time_s": 80, "gave_up": None}
+    assert verdict(result, shed) == f"Done: {shed.task.count} shed from 5 in 80 s."
+    assert Activity.of_release_1("keeping 2 and 3 apart").label == "keeping apart"
+
+
+def test_a_comparison_has_a_legend_and_says_when_a_run_has_ended(shepherd, opened, tmp_path):
+    Path("long.csv").write_text(chased())
+    Path("_short.csv").write_text("\n".join(chased().splitlines()[:51]))
+    shepherd("compare", "long.csv", "_short.csv", "--out=out")
+    page = opened(tmp_path / "out" / "report.html")
+    page.get_by_label("Time").first.press("End")
+    captions = page.locator("figcaption").all_inner_texts()
+    assert ["It ended at 4.5 s" in caption for caption in captions] == [False, True]
+    rows = [(0, Metrics(0, 1)), (0, Metrics(1, 1))]
+    figure = plots.metrics_figure(({"long": rows, "_short": rows}, "m"), plots.NARROW)
+    assert [text.get_text().strip() for text in figure.legends[0].get_texts()] == ["long", "_short"]
+
+
+def test_a_phone_can_read_the_plots(opened, recorded):
+    page = opened(recorded / "report.html")
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.reload()
+    pixels, shown = page.locator("picture img").first.evaluate("it => [it.naturalWidth, it.width]")
+    assert pixels == round(plots.NARROW.inches * plots.NARROW.dpi)
+    assert 10 / 72 * shown / plots.NARROW.inches > 11  # px, of a label of 10 points
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360

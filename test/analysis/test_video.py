@@ -63,6 +63,27 @@ def test_the_height_may_come_from_a_flight_log(shepherd, tmp_path, flight):
     assert_true_to(columns, flight[1])
 
 
+@pytest.mark.parametrize(
+    ("lens", "tilt"),
+    [("[focal_len : {0:.0f}]", 90), ("[focal_len : 228] [dzoom_ratio: {1:.0f}]", 60)],
+)
+def test_a_zoom_in_flight_is_followed(shepherd, tmp_path, lens, tilt):
+    truth = filmed(tmp_path / "wide.mp4", math.radians(tilt))
+    wide, log = cv2.VideoCapture("wide.mp4"), ""
+    zoomed = cv2.VideoWriter("zoom.mp4", cv2.VideoWriter_fourcc(*"mp4v"), RATE, (720, 540))
+    for frame in range(FRAMES):
+        zoom, t = 1 + 0.01 * frame + 0.3 * (frame > 15), frame / RATE
+        warp = cv2.getRotationMatrix2D((359.5, 269.5), 0, zoom)
+        zoomed.write(cv2.warpAffine(wide.read()[1], warp, (720, 540)))
+        log += f"{frame}\n00:00:{t:06.3f} --> 00:00:09.000\n{lens.format(228 * zoom, 1e4 * zoom)}"
+        log += f" [rel_alt: {HEIGHT * (1 + 0.08 * math.sin(t / 4)):.2f}]\n\n"
+    zoomed.release()
+    (tmp_path / "zoom.srt").write_text(log)
+    ran, columns = measured(shepherd, tmp_path, "zoom.mp4", truth, "--tilt", tilt)
+    assert "zooms by 1.6" in ran.err
+    assert_true_to(columns, truth)
+
+
 def test_with_no_scale_it_is_in_pixels_and_says_so(shepherd, tmp_path, flight):
     ran, columns = measured(shepherd, tmp_path, *flight)
     assert (ran.json["units"], ran.json["welfare"]) == ("px", {})

@@ -4,14 +4,16 @@ const PLAY_TIME = 20; // s for the whole of it, unless real time is quicker
 const slider = document.getElementById("time"), button = document.getElementById("play");
 const figures = document.querySelectorAll("figure");
 const duration = Math.max(...maps.map((map) => map.frames.at(-1).t));
+const timeOf = (t) => `${(t / unitSeconds).toFixed(1)} ${unit}`;
 const pairs = (flat) => Array.from({ length: flat.length / 2 }, (_, i) => flat.slice(2 * i, 2 * i + 2));
 
 for (const map of maps) {
   const places = map.frames.flatMap((f) => [...pairs(f.hull), ...Object.values(f.workers)]);
   places.push(...map.areas.filter(([name]) => name === "home").flatMap(([, flat]) => pairs(flat)));
-  if (map.gate) places.push(map.gate);
+  places.push(...map.left_behind, ...(map.gate ? [map.gate] : []));
   const ends = (axis) => [Math.min, Math.max].map((pick) => places.reduce((a, p) => pick(a, p[axis]), places[0][axis]));
   map.extent = [ends(0), ends(1)];
+  if (map.picture) map.image = Object.assign(new Image(), { onload: show, src: `data:image/jpeg;base64,${map.picture.jpeg}` });
   map.names = [...new Set(map.frames.flatMap((f) => Object.keys(f.workers)))];
 }
 
@@ -24,6 +26,14 @@ function draw(map, figure, t) {
   const down = map.units === "px" ? 1 : -1;
   const at = ([x, y]) => [width / 2 + scale * (x - (x0 + x1) / 2), height / 2 + down * scale * (y - (y0 + y1) / 2)];
   const trace = (points) => { pen.beginPath(); points.forEach((p) => pen.lineTo(...at(p))); };
+  /** Broken at each gap, and wherever `placeIn` has none. */
+  const trail = (frames, placeIn) => {
+    pen.beginPath();
+    frames.forEach((f, i) => {
+      const joined = i && frames[i - 1].spell === f.spell && placeIn(frames[i - 1]);
+      if (placeIn(f)) pen[joined ? "lineTo" : "moveTo"](...at(placeIn(f)));
+    });
+  };
   const stroke = (colour, thickness, dashes = []) => {
     Object.assign(pen, { strokeStyle: colour, lineWidth: thickness });
     pen.setLineDash(dashes);
@@ -34,11 +44,20 @@ function draw(map, figure, t) {
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = "13px system-ui, sans-serif";
 
-  for (const [name, flat] of map.areas) { trace(pairs(flat)); fill(FILLS[name]); }
+  if (map.image?.complete) {
+    const [[west, south], [east, north]] = [map.picture.low, map.picture.high].map(at);
+    pen.globalAlpha = 0.6; // paled, so that dark marks show on it
+    pen.drawImage(map.image, west, north, east - west, south - north);
+  }
+  for (const [name, flat] of map.areas) { trace(pairs(flat)); if (!map.image || name !== "field") fill(FILLS[name]); }
+  pen.globalAlpha = 1;
   const ends = pairs(map.walls);
   for (let i = 0; i < ends.length; i += 2) { trace(ends.slice(i, i + 2)); stroke("#543c28", 2); }
   const past = map.frames.filter((f) => f.t <= t + 1e-6), frame = past.at(-1);
-  trace(past.filter((f) => f.centroid.length).map((f) => f.centroid));
+  const next = map.frames[past.length], ended = !next && t > frame.t + 0.002 * duration;
+  const inGap = next && next.spell !== frame.spell && t > frame.t + 1e-6;
+  figure.classList.toggle("idle", Boolean(ended || inGap));
+  trail(past, (f) => f.centroid.length && f.centroid);
   stroke("#555", 1, [4, 3]);
   trace(pairs(frame.hull));
   pen.closePath();
@@ -47,14 +66,18 @@ function draw(map, figure, t) {
   const radius = map.units === "px" ? 3 : Math.min(6, Math.max(2, 0.35 * scale));
   for (const place of pairs(frame.remembered)) { dot(place, radius); stroke("#777", 1); }
   for (const place of pairs(frame.seen)) { dot(place, radius); fill("#222"); }
+  for (const place of next ? [] : map.left_behind) { dot(place, radius + 4); stroke("#c22", 1.5); }
   if (map.gate) {
     const [x, y] = map.gate, arm = 6 / scale;
     for (const way of [1, -1]) { trace([[x - arm, y - way * arm], [x + arm, y + way * arm]]); stroke("#c22", 2); }
   }
   const lines = [`${frame.count[0]} in view` + (frame.count[1] > frame.count[0] ? `, of ${frame.count[1]} known` : "")];
+  if (frame.when) lines[0] = `${frame.when}: ${lines[0]}`;
+  if (inGap) lines.unshift("A gap: nothing is known of this time. Before it:");
+  if (ended) lines.unshift(`It ended at ${timeOf(frame.t)}. At the last:`);
   map.names.forEach((name, index) => {
     const colour = colours[(index + 1) % colours.length];
-    trace(past.filter((f) => Object.hasOwn(f.workers, name)).map((f) => f.workers[name]));
+    trail(past, (f) => Object.hasOwn(f.workers, name) && f.workers[name]);
     stroke(colour, 1.5);
     if (!Object.hasOwn(frame.workers, name)) return;
     const worker = frame.workers[name], [x, y] = at(worker);
@@ -73,8 +96,8 @@ function draw(map, figure, t) {
 function show() {
   const t = Number(slider.value);
   maps.forEach((map, index) => draw(map, figures[index], t));
-  document.getElementById("clock").textContent = `${t.toFixed(1)} s`;
-  document.querySelector(".cursor").style.left = `${100 * (left + ((right - left) * t) / (duration || 1))}%`;
+  document.getElementById("clock").textContent = timeOf(t);
+  document.querySelector(".cursor").style.setProperty("--now", t / (duration || 1));
 }
 
 function addLanes(map, lanes) {

@@ -11,12 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
+from shepherd_ros.analysis.options import Options
 from shepherd_ros.analysis.sampling import Thinned
 from shepherd_ros.analysis.sources import merging
 from shepherd_ros.analysis.sources.footage import Footage
 from shepherd_ros.analysis.sources.one_bag import IMAGES, Glimpse, OneBag
-from shepherd_ros.analysis.sources.options import Options
 from shepherd_ros.analysis.subject import Moment, Subject, Worker
+from shepherd_ros.analysis.tracks.stretch import within_stretch
 from shepherd_ros.bags.reader import Bag
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.geometry import Array
@@ -91,7 +92,7 @@ def read_bags(
             )
     for index in range(1, len(spools)):
         _align(spools[index], spools[:index], subject)
-    return _merged(spools, subject)
+    return within_stretch(_merged(spools, subject), lambda moment: moment.t, options, subject.notes)
 
 
 def _without_tracks(
@@ -103,7 +104,9 @@ def _without_tracks(
         subject.notes[:] = [note for note in subject.notes if f"{topic}: " not in note]
         subject.notes.append(f"Nothing places or calibrates {topic}, so it was read as a video.")
         rate = source.bag.counts[topic] / max(source.bag.duration, 0.1)
-        frames = _frames(source.bag, topic, subject)
+        frames = within_stretch(
+            _frames(source.bag, topic, subject), lambda frame: frame[0], options, subject.notes
+        )
         first = list(itertools.islice(frames, 1))
         footage = Footage(subject, options, [bgr for _, bgr in first])
         return footage.moments(itertools.chain(first, frames), min(max(rate, 1.0), 120.0), folder)

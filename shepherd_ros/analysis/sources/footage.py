@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from shepherd_ros.analysis.choosing import DOUBTFUL_SHARE, STEEP, Chooser
+from shepherd_ros.analysis.options import Options
 from shepherd_ros.analysis.photo_tags import LOWEST
 from shepherd_ros.analysis.sources.annotation import Annotator
-from shepherd_ros.analysis.sources.options import Options
 from shepherd_ros.analysis.sources.steadying import Steadier
 from shepherd_ros.analysis.subject import Moment, Subject
 from shepherd_ros.core.errors import InputError
@@ -39,10 +39,11 @@ class Footage:
         options: Options,
         samples: list[Array],
         height: Callable[[float], float] | None = None,
+        zoom: Callable[[float], float] | None = None,
     ) -> None:
         """`samples` are frames that show the view.
 
-        `height` is by time. Without it, the ground's apparent size shows any climb.
+        `height` and `zoom` are by time. Without them, the ground's apparent size shows any climb.
         """
         if options.scale and options.height:
             raise InputError("give --scale or --height, and not both")
@@ -60,7 +61,10 @@ class Footage:
             "m" if options.scale or options.height or height else "px",
         )
         self._steadier, self._tracker = Steadier(self._level), Tracker(memory=2.0)
-        self._shape, self._focal = np.zeros(2), 1.0
+        #: In pixels: the lens of the first frame, through which levelled ones are seen, and now.
+        self._shape, self._focal, self._zoomed = np.zeros(2), 1.0, 1.0
+        self._at_start = 1.0
+        self._zoom = zoom or (lambda t: 1.0)
         self._size: float | None = None
         self._searched_at = -math.inf
         #: Metres a levelled pixel: in the first frame, and now. In pixels, a sheep's size gives it.
@@ -81,6 +85,7 @@ class Footage:
                     continue
                 if not self._frames:
                     self._begin(t, bgr)
+                self._follow_zoom(t)
                 found = self._find(t, bgr)
                 self._steadier.follow(bgr, found)
                 moment = self._track(t, found)
@@ -103,16 +108,25 @@ class Footage:
     def _begin(self, t: float, bgr: Array) -> None:
         options, subject = self._options, self._subject
         self._shape = np.array(bgr.shape[1::-1], float)
-        self._focal = self._shape[0] / 2 / math.tan((options.fov or 1.2) / 2)
+        self._at_start = self._shape[0] / 2 / math.tan((options.fov or 1.2) / 2)
+        self._focal = self._zoomed = self._at_start * self._zoom(t)
         if height := self._height(t) if self._height else options.height:
             self._first_scale = self._scale = height / self._focal
         if subject.gate:
             ground = self._steadier.to_ground(np.array([subject.gate]))
             subject.gate = tuple(self._in_units(ground, 0.0)[0].tolist())
 
+    def _follow_zoom(self, t: float) -> None:
+        before, self._zoomed = self._zoomed, self._at_start * self._zoom(t)
+        if (factor := self._zoomed / before) != 1:
+            self._size = self._size and factor * self._size
+            self._steadier.magnify(factor)
+
     def _find(self, t: float, bgr: Array) -> Sightings:
         searching = t - self._searched_at > _SEARCH_PERIOD
-        guess = self._size or BOX_SIDE * _SHEEP.length / (self._scale or 50 / self._shape[0])
+        guess = self._size or BOX_SIDE * _SHEEP.length / (
+            self._scale * self._focal / self._zoomed or 50 / self._shape[0]
+        )
         found = self._finder.find(bgr, None if searching else guess).of(Kind.ANIMAL)
         if size := typical_size(found):
             self._size = size if searching or not self._size else 0.8 * self._size + 0.2 * size
@@ -193,5 +207,6 @@ class Footage:
     def _tilted(self, pixels: Array, way: int) -> Array:
         angle = way * (math.pi / 2 - (self._options.tilt or math.pi / 2))
         turn = cv2.Rodrigues(np.array([angle, 0.0, 0.0]))[0]
-        rays = np.column_stack([pixels, np.full(len(pixels), self._focal)]) @ turn.T
-        return self._focal * rays[:, :2] / np.maximum(rays[:, 2:], _FLATTEST_RAY * self._focal)
+        lens, other = (self._zoomed, self._focal)[::way]
+        rays = np.column_stack([pixels, np.full(len(pixels), lens)]) @ turn.T
+        return other * rays[:, :2] / np.maximum(rays[:, 2:], _FLATTEST_RAY * lens)

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from shepherd_ros.analysis.exports import CRITIC_COLUMNS, ROBOT_COLUMNS
+from shepherd_ros.analysis.folders import SECOND_NAMES
+from shepherd_ros.analysis.options import Options
 from shepherd_ros.analysis.outcome import left_behind, outcome
-from shepherd_ros.analysis.sources.track_table import read_track_table
+from shepherd_ros.analysis.sources.track_files import read_tracks
 from shepherd_ros.analysis.subject import Moment, Subject
 from shepherd_ros.core.activity import Activity
 from shepherd_ros.core.errors import InputError
@@ -29,9 +31,10 @@ def parsed_result(text: str | bytes) -> dict[str, Any]:
     return dict(result)
 
 
-def read_run(folder: Path, subject: Subject) -> Iterator[Moment]:
-    moments = read_track_table(folder / "tracks.csv").moments(subject)
-    if (path := folder / "scenario.yaml").exists():
+def read_run(folder: Path, subject: Subject, options: Options) -> Iterator[Moment]:
+    moments = read_tracks([folder / "tracks.csv"], subject, options)
+    path = folder / SECOND_NAMES["scenario.yaml"]
+    if path.exists() or (path := folder / "scenario.yaml").exists():
         subject.adopt(documents.load(Scenario, path))
         if (path := folder / "result.json").exists():
             with blaming(path):

@@ -34,6 +34,14 @@ class Steadier:
     def to_ground(self, pixels: Array) -> Array:
         return self.turn * to_complex(self._level(pixels)) + self.shift
 
+    def magnify(self, factor: float) -> None:
+        """Zooms the last frame to match the next, or a change of lens would lose the ground."""
+        if self._grey is not None:
+            middle = (np.array(self._grey.shape[::-1]) - 1) / 2
+            warp = np.column_stack([factor * np.eye(2), (1 - factor) * middle])
+            self._grey = cv2.warpAffine(self._grey, warp, self._grey.shape[::-1])
+            self._corners = (middle + factor * (self._corners - middle)).astype("f4")
+
     def follow(self, bgr: Array, animals: Sightings) -> None:
         shrink = min(1.0, _WIDTH / bgr.shape[1])
         grey = cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY)

@@ -20,20 +20,27 @@ _ABOVE_TAKE_OFF = ("rel_alt", "barometer", "h", "hb")
 _HEIGHTS = {
     name: re.compile(rf"(?<![\w.]){name}{_NUMBER}") for name in (*_ABOVE_TAKE_OFF, "altitude")
 }
-_FOCAL = re.compile(rf"focal_len{_NUMBER}")
+_FOCAL, _DIGITAL = (re.compile(name + _NUMBER) for name in ("focal_len", "dzoom_ratio"))
 
 
 @dataclass(frozen=True)
 class FlightLog:
+    name: str
     times: Array
     heights: Array
     #: False where the model does not say whether it counts from take-off or from the sea.
     from_take_off: bool
-    #: Across the frame, if the log gives the lens.
+    #: The focal length, as a multiple of the first.
+    zooms: Array
+    #: Across the frame at the start, if the log gives the lens.
     fov: float | None
 
     def height(self, t: float) -> float:
         return float(np.interp(t, self.times, self.heights))
+
+    def zoom(self, t: float) -> float:
+        """A cue's value holds until the next, since a camera may switch lenses at once."""
+        return float(self.zooms[max(0, int(self.times.searchsorted(t + 1e-3)) - 1)])
 
 
 def log_beside(video: Path) -> Path | None:
@@ -48,19 +55,33 @@ def read_flight_log(path: Path) -> FlightLog:
         text = read_limited(path, MAX_BYTES).decode("utf-8-sig").lower()
         name = next((name for name, pattern in _HEIGHTS.items() if pattern.search(text)), None)
         _, *parts = _CUE.split(text)
-        rows = []
+        rows, focal, digital = [], math.nan, 1.0
         for hours, minutes, seconds, millis, words in zip(*[iter(parts)] * 5, strict=True):
+            # The 35 mm equivalent is in tenths, and the digital zoom in ten-thousandths.
+            focal, digital = (
+                _lens(_FOCAL, words, 10) or focal,
+                _lens(_DIGITAL, words, 10_000) or digital,
+            )
             if name and (found := _HEIGHTS[name].search(words)):
                 t = 3600 * int(hours) + 60 * int(minutes) + int(seconds) + int(millis) / 1000
-                rows.append((t, _number(found) * (0.3048 if found[2] else 1.0)))
+                rows.append((t, _number(found) * (0.3048 if found[2] else 1.0), focal, digital))
         if not rows:
             raise InputError("it gives no height; give --height, or move it away from the video")
-    fov = None
-    if (found := _FOCAL.search(text)) and (focal := _number(found)):
-        # The 35 mm equivalent, in tenths unless it has a decimal point, across a 4:3 sensor.
-        fov = 2 * math.atan(0.4 * FILM_DIAGONAL / (focal / 10 if found[1].isdecimal() else focal))
-    times, heights = np.array(sorted(rows)).T
-    return FlightLog(times, heights, name in _ABOVE_TAKE_OFF, fov)
+    times, heights, focals, digitals = np.array(sorted(rows)).T
+    known = focals[~np.isnan(focals)]
+    lenses = np.nan_to_num(focals, nan=known[0] if len(known) else 1.0)
+    # Where the focal length moves with the digital zoom, it has that in it already.
+    if not (np.ptp(digitals) and np.ptp(lenses / digitals) < 0.1 * np.ptp(lenses)):
+        lenses *= digitals
+    fov = 2 * math.atan(0.4 * FILM_DIAGONAL / lenses[0]) if len(known) else None  # a 4:3 sensor
+    return FlightLog(path.name, times, heights, name in _ABOVE_TAKE_OFF, lenses / lenses[0], fov)
+
+
+def _lens(pattern: re.Pattern[str], words: str, parts: int) -> float:
+    """It is in `parts` of one unless it has a decimal point. 0 if it is not given."""
+    if not (found := pattern.search(words)):
+        return 0.0
+    return max(0.0, _number(found) / (parts if found[1].isdecimal() else 1))
 
 
 def _number(found: re.Match[str]) -> float:

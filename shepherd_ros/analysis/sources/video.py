@@ -11,10 +11,11 @@ import click
 import cv2
 
 from shepherd_ros.analysis.choosing import Unjudged
+from shepherd_ros.analysis.options import Options
 from shepherd_ros.analysis.sources.footage import Footage
-from shepherd_ros.analysis.sources.options import Options
-from shepherd_ros.analysis.sources.subtitles import log_beside, read_flight_log
+from shepherd_ros.analysis.sources.subtitles import FlightLog, log_beside, read_flight_log
 from shepherd_ros.analysis.subject import Moment, Subject
+from shepherd_ros.analysis.tracks.stretch import within_stretch
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.geometry import Array
 
@@ -34,11 +35,14 @@ def read_video(path: Path, subject: Subject, options: Options, folder: Path) -> 
         )
     rate = capture.get(cv2.CAP_PROP_FPS)
     rate = rate if 0 < rate <= 1000 else _USUAL_RATE
-    height = None
-    if not (options.scale or options.height) and (log := log_beside(path)):
+    log, height = _log(path, subject, options), None
+    if log and not (options.scale or options.height):
         options, height = _with_log(log, subject, options)
+    if log and log.zooms.min() < log.zooms.max():
+        zoom = log.zooms.max() / log.zooms.min()
+        subject.notes.append(f"The lens zooms by {zoom:.2g} times, and that is followed.")
     try:
-        footage = Footage(subject, options, _samples(path), height)
+        footage = Footage(subject, options, _samples(path), height, log.zoom if log else None)
     except Unjudged as error:
         raise InputError(f"{path}: {error}") from None
     if subject.units == "px":
@@ -47,7 +51,9 @@ def read_video(path: Path, subject: Subject, options: Options, folder: Path) -> 
         subject.notes.append(
             "The camera was taken to look straight down; if it did not, give --tilt."
         )
-    return footage.moments(_frames(path, capture, rate, subject), rate, folder)
+    frames = _frames(path, capture, rate, subject)
+    frames = within_stretch(frames, lambda frame: frame[0], options, subject.notes)
+    return footage.moments(frames, rate, folder)
 
 
 def _samples(path: Path) -> list[Array]:
@@ -60,22 +66,24 @@ def _samples(path: Path) -> list[Array]:
     return [bgr for bgr in samples if bgr is not None]
 
 
-def _with_log(
-    path: Path, subject: Subject, options: Options
-) -> tuple[Options, Callable[[float], float] | None]:
+def _log(video: Path, subject: Subject, options: Options) -> FlightLog | None:
     try:
-        log = read_flight_log(path)
+        return read_flight_log(path) if (path := log_beside(video)) else None
     except InputError as error:
-        if options.fov:  # so the user wants metres from it
-            raise
-        subject.notes.append(f"{error}.")
-        return options, None
+        if not (options.scale or options.height):
+            if options.fov:  # so the user wants metres from it
+                raise
+            subject.notes.append(f"{error}.")
+        return None
+
+
+def _with_log(
+    log: FlightLog, subject: Subject, options: Options
+) -> tuple[Options, Callable[[float], float] | None]:
     if not (fov := options.fov or log.fov):
-        subject.notes.append(
-            f"{path.name} gives the height but not the lens: add --fov for metres."
-        )
+        subject.notes.append(f"{log.name} gives the height but not the lens: add --fov for metres.")
         return options, None
-    note = f"The height is from {path.name}: {log.heights.min():g} to {log.heights.max():g} m"
+    note = f"The height is from {log.name}: {log.heights.min():g} to {log.heights.max():g} m"
     if options.ground is not None:
         note += f", less {options.ground:g} m."
     elif log.from_take_off:
@@ -85,7 +93,7 @@ def _with_log(
     else:
         note += ". This model may count it from sea level: if so, give the ground's with --ground."
     if not options.fov:
-        note += f" Its lens sees about {math.degrees(fov):.0f}° across, unless it is cropped."
+        note += f" Its lens sees about {math.degrees(fov):.0f}° across, if not cropped."
     subject.notes.append(note)
     return replace(options, fov=fov), lambda t: log.height(t) - (options.ground or 0.0)
 

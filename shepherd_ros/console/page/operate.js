@@ -50,6 +50,7 @@ for (const button of document.querySelectorAll("[data-task]")) {
 
 function show(parts) {
   const { scenery, chart, now: { flock, robots, verdict } } = parts;
+  if (parts.picture && !map.picture) map.setPicture(parts.picture, redraw);
   const age = flock ? flock.age + link.age : 0;
   const old = age > OLD || !link.live;
   for (const id of ["map", "counts", "flock"]) $(id).classList.toggle("old", old);

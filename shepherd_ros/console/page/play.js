@@ -4,6 +4,7 @@ import { Link } from "./link.js";
 import { BLUE, FieldMap, INK, ORANGE } from "./map.js";
 
 const FRAME = 100; // ms
+const DOUBLE_CLICK = 1000; // ms
 const MEASURES = {
   Penned: (score) => `${score.penned} of ${score.total}`,
   Lost: (score) => String(score.lost),
@@ -15,36 +16,66 @@ const map = new FieldMap($("map"), 0.06);
 const link = new Link(show);
 const form = $("setup");
 let frames = { before: null, now: null, at: 0 };
-let pointer, scoresShown;
-let edited = false;
+let pointer, scoresShown, setOut;
+let changedAt = -Infinity;
 
-function chosen() {
-  const given = Object.fromEntries(new FormData(form));
-  return { ...given, fenced: form.fenced.checked, seed: given.seed || Math.floor(Math.random() * 10000) };
+const anySeed = () => Math.floor(Math.random() * 10000);
+const fields = () => [...form.elements].filter((field) => field.name);
+const valueOf = (field) => (field.type === "checkbox" ? field.checked : field.name === "breed" ? field.value : Number(field.value));
+const chosen = () => Object.fromEntries(fields().map((field) => [field.name, valueOf(field)]));
+
+function fill(setup) {
+  for (const field of fields()) field[field.type === "checkbox" ? "checked" : "value"] = setup[field.name];
+  $("sliders").hidden = setup.breed !== "custom";
 }
+
+/** All that sets it apart but its seed. Two that read alike are alike. */
+function settingsOf({ breed, separation, alignment, cohesion, count, fenced }) {
+  const kind = breed === "custom" ? `custom (${[separation, alignment, cohesion].join(", ")})` : breed;
+  return `${count} ${kind}${fenced ? "" : ", no fence"}`;
+}
+const flockOf = (setup) => `${settingsOf(setup)}, seed ${setup.seed}`;
 
 function start(player) {
   if (!form.reportValidity()) return;
-  // The planner gets the flock that you have just had, unless you have asked for another.
-  const setup = player === "planner" && !edited ? link.parts.scenery?.setup : chosen();
-  link.order("start", { player, setup });
-  [pointer, map.cross, edited] = [undefined, undefined, false];
+  form.seed.value ||= anySeed();
+  link.order("start", { player, setup: chosen() });
+  [pointer, map.cross] = [undefined, undefined];
   $("map").focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
-$("start").onclick = () => start("you");
-$("watch").onclick = () => start("planner");
-$("finish").onclick = () => link.order("finish");
+/** These buttons take each other's place, so the second of two clicks would undo the first. */
+function onPress(id, act) {
+  $(id).onclick = ({ detail, timeStamp }) => {
+    if (detail > 1 && timeStamp - changedAt < DOUBLE_CLICK) return;
+    changedAt = timeStamp;
+    act();
+  };
+}
+
+onPress("start", () => start("you"));
+onPress("watch", () => start("planner"));
+onPress("finish", () => link.order("finish"));
 $("pace").onchange = () => link.order("pace", { times: $("pace").value });
+$("another").onclick = () => ((form.seed.value = anySeed()), form.oninput());
 form.onsubmit = (event) => event.preventDefault();
-form.oninput = () => ([edited, $("sliders").hidden] = [true, form.breed.value !== "custom"]);
+form.oninput = () => {
+  $("sliders").hidden = form.breed.value !== "custom";
+  if (link.parts.now) show(link.parts);
+};
 $("map").onpointerdown = $("map").onpointermove = (event) => {
   if (map.scale) [pointer, map.cross] = [map.placeOf(event), undefined];
 };
 $("map").onkeydown = (event) => {
-  if (frames.now && map.moveCross(event, frames.now.dog.slice(0, 2))) pointer = map.cross;
+  if (frames.now && map.moveCross(event, frames.now.dog.slice(0, 2))) pointer = map.cross = withinField(map.cross);
 };
+
+function withinField(place) {
+  const ends = (axis) => link.parts.scenery.boundary.map((corner) => corner[axis]);
+  return place.map((value, axis) => Math.min(Math.max(...ends(axis)) - 1, Math.max(Math.min(...ends(axis)) + 1, value)));
+}
+
 setInterval(() => {
   const { state, player } = link.parts.now ?? {};
   if (pointer && link.live && state === "playing" && player === "you") link.tell("steer", { to: pointer });
@@ -56,35 +87,43 @@ function show({ now, scores, scenery }) {
     const follows = now.time_s > frames.now?.time_s && now.total === frames.now.total;
     frames = { before: follows ? frames.now : now, now, at: performance.now() };
   }
+  // A lost connection sends the same again, which must not undo what is being typed.
+  if (setOut !== flockOf(scenery.setup) || now.state === "playing") fill(scenery.setup);
+  setOut = flockOf(scenery.setup);
+  for (const field of form.elements) field.disabled = now.state === "playing";
+  say($("limit"), `Time, of ${clock(scenery.time_limit)}`);
   for (const key of ["penned", "lost", "total"]) say($(key), now[key]);
   say($("clock"), clock(now.time_s));
-  say($("hint"), hint(now));
+  say($("hint"), hint(now, form.seed.value !== "" && flockOf(chosen()) === setOut));
   say($("finish"), now.player === "you" ? "Give up" : "Stop");
   $("finish").hidden = now.state !== "playing";
   $("watch").hidden = $("start").hidden = now.state === "playing";
   if (document.activeElement !== $("pace")) $("pace").value = now.pace;
   for (const id of ["map", "counts"]) $(id).classList.toggle("old", !link.live);
-  chartScores(scores);
+  chartScores(scores.filter((score) => settingsOf(score.setup) === settingsOf(scenery.setup)));
   if (scoresShown?.[0] !== scores || scoresShown[1] !== scenery) listScores(scores, scenery.setup);
   scoresShown = [scores, scenery];
 }
 
-function hint({ state, player, success, penned, total, time_s, doing }) {
-  if (state === "ready") return "Press Start. The dog runs to your pointer or finger.";
-  if (state === "playing") return player === "you" ? "Keep behind them, and come on gently." : `The planner: ${doing}`;
-  const outcome = success ? `All ${total} penned in ${clock(time_s)}.` : `${penned} of ${total} penned.`;
-  return player === "you" ? `${outcome} Now watch the planner try the same flock.` : `The planner: ${outcome}`;
+function hint({ state, player, success, penned, total, time_s, doing, ending, counts }, sameFlock) {
+  const steering = "The dog runs to your pointer or finger, or to the cross that the arrow keys move.";
+  if (state === "ready") return `Press Start. ${steering}`;
+  if (state === "playing") return player === "you" ? `Keep behind them, and come on gently. ${steering}` : `The planner: ${doing}`;
+  const outcome = success ? `All ${total} penned in ${clock(time_s)}.` : `${penned} of ${total} penned: ${ending}.`;
+  const next = !sameFlock ? "The settings have changed, so the next game has another flock." : player === "you" ? "Now watch the planner try the same flock." : "";
+  return [player === "planner" && "The planner:", outcome, !counts && "This game is not kept.", next].filter(Boolean).join(" ");
 }
 
 function listScores(scores, setup) {
   const row = (heading, cells) => make("tr", [make("th", heading), ...cells.map((cell) => make("td", cell))]);
-  const same = scores.filter((score) => JSON.stringify(score.setup) === JSON.stringify(setup));
+  const same = scores.filter((score) => flockOf(score.setup) === flockOf(setup));
+  say($("flock"), flockOf(setup));
   const pair = ["you", "planner"].map((player) => same.findLast((score) => score.player === player));
   $("comparison").hidden = !same.length;
   $("compared").replaceChildren(
     ...Object.entries(MEASURES).map(([name, of]) => row(name, pair.map((score) => (score ? of(score) : "–")))),
   );
-  const cells = (score) => [`${score.setup.breed}, seed ${score.setup.seed}`, ...["Penned", "Lost", "Time"].map((name) => MEASURES[name](score))];
+  const cells = (score) => [flockOf(score.setup), ...["Penned", "Lost", "Time"].map((name) => MEASURES[name](score))];
   $("scores").replaceChildren(...scores.slice(-10).reverse().map((score) => row(score.player, cells(score))));
 }
 

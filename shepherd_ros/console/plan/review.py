@@ -1,15 +1,14 @@
 """What the page shows of a draft: its ground, and what is wrong with it and where."""
 
-import base64
 import contextlib
 import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
+from shepherd_ros.analysis.imagery import backdrop
 from shepherd_ros.console.plan.draft import Draft
 from shepherd_ros.console.scenery import drawn_hazards, middle_of, scenery
 from shepherd_ros.core import schema
@@ -21,10 +20,8 @@ from shepherd_ros.scenario import feasibility
 from shepherd_ros.scenario.loading import built_scenario
 from shepherd_ros.scenario.scenario import Scenario
 from shepherd_ros.scenario.world import Imagery
-from shepherd_ros.sim.imagery import drape_over
 
 _KEYED = re.compile(r"(?:farm: )?([a-z_]+(?:\.\w+)*): (.*)", re.S)
-_PICTURE, _ROUND_THE_EDGE = 1800, 30.0  # px; m
 
 
 class Review:
@@ -140,13 +137,8 @@ def _ground(scenario: Scenario | None, draft: Draft) -> dict[str, Any]:
 
 
 def picture(draft: Draft, folder: Path) -> dict[str, Any] | None:
-    """The aerial picture behind the map, and its south-west and north-east corners."""
     if not draft.keys.get("imagery"):
         return None
     imagery = schema.build(Imagery, draft.keys["imagery"], "imagery")
     imagery = replace(imagery, file=str(folder / Path(imagery.file).expanduser()))
-    drape = drape_over(Paddock(boundary=draft.extent, origin=draft.origin), imagery)
-    low, high = np.min(draft.extent, 0) - _ROUND_THE_EDGE, np.max(draft.extent, 0) + _ROUND_THE_EDGE
-    rgb = drape.between(low, high, _PICTURE)
-    jpeg = cv2.imencode(".jpg", rgb[..., ::-1])[1]
-    return {"low": low, "high": high, "jpeg": base64.b64encode(jpeg.tobytes()).decode()}
+    return backdrop(Paddock(boundary=draft.extent, origin=draft.origin), imagery)

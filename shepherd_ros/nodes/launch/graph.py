@@ -1,6 +1,8 @@
 """The one description of the graph, which `shepherd launch` and the launch files both start."""
 
+import json
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -69,6 +71,21 @@ def herd_parameters(scenario: Scenario, own: Sequence[Robot]) -> dict[str, objec
     return {key: " ".join(robot.name for robot in robots) for key, robots in named.items()}
 
 
+def _picture(scenario: Scenario, folder: Path) -> str:
+    """A robot need not have the file, or the library that reads it, to do its job."""
+    if not scenario.imagery:
+        return ""
+    from shepherd_ros.analysis.imagery import backdrop
+
+    try:
+        drawn = json.dumps(backdrop(scenario.paddock, scenario.imagery))
+    except InputError as error:
+        print(f"note: the console's map has no aerial picture. {error}.", file=sys.stderr)
+        return ""
+    (path := folder / "picture.json").write_text(drawn)
+    return str(path)
+
+
 def console_spec(
     scenario: Scenario, mission: Mission, folder: Path, address: Address, namespace: str = ""
 ) -> NodeSpec:
@@ -87,6 +104,7 @@ def console_spec(
         cameras=" ".join(robot.name for robot in scenario.robots if filmed and robot.model.camera),
         title=scenario.description,
         real=real,
+        picture=_picture(scenario, folder),
         token_file=str(folder / "token"),
         **vars(address),
     )

@@ -1,12 +1,12 @@
 """Starts a graph's nodes as processes, and sees that none is left behind."""
 
-import signal
 import subprocess
 import sys
 import time
 from collections import deque
 from dataclasses import dataclass
 
+from shepherd_ros.core.signals import held_signals
 from shepherd_ros.nodes.launch.graph import Graph
 
 _GRACE = 10.0  # s for a node to end by itself
@@ -37,9 +37,11 @@ class RestartLimit:
 
 
 def run(graph: Graph) -> Ending:
-    signals: list[int] = []
-    handled = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    previous = [signal.signal(number, lambda got, _: signals.append(got)) for number in handled]
+    with held_signals() as signals:
+        return _run(graph, signals)
+
+
+def _run(graph: Graph, signals: list[int]) -> Ending:
     processes: dict[str, subprocess.Popen[bytes]] = {}
     lives = {node.name: RestartLimit(graph) for node in graph.nodes}
     try:
@@ -61,8 +63,6 @@ def run(graph: Graph) -> Ending:
         return Ending(True, "", 0)
     finally:
         _end(list(processes.values()))
-        for number, handler in zip(handled, previous, strict=True):
-            signal.signal(number, handler)
 
 
 def _end(processes: list["subprocess.Popen[bytes]"]) -> None:

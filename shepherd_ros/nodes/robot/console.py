@@ -6,6 +6,7 @@ import functools
 import secrets
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -55,6 +56,8 @@ class ConsoleNode(ShepherdNode):
 
         self._loop = asyncio.new_event_loop()
         self._board = Board(title, mission, {name: name in filming for name in robots}, real, self)
+        if picture := self.parameter("picture", "", "The aerial picture behind the map, as JSON."):
+            self._board.show_picture(Path(picture).read_text())
         self._server = Server(self._board, address, secret.read_text())
         self._estops, self._briefs = (
             FieldPublisher(self, Empty, ESTOP, 10),

@@ -61,7 +61,7 @@ class SimulationNode(ShepherdNode):
         if self.referee.finished and not self._verdict:
             self._output.announce(result := self.referee.result(self._took))
             print("It stays open while the console's page does.", file=sys.stderr, flush=True)
-            self._verdict = verdict(result)
+            self._verdict = verdict(result, self.scenario)
         if self._verdict:
             self._verdicts.send({"data": self._verdict})
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from shepherd_ros.core.errors import InputError
-from shepherd_ros.core.files import CONFIG, blaming, read_limited
+from shepherd_ros.core.files import CONFIG, blaming, read_limited, write_whole
 from shepherd_ros.core.geometry import Array
 from shepherd_ros.planning.tactics.observation import FEATURES
 
@@ -36,9 +36,9 @@ class Policy:
             }
             for w, b in self.layers
         ]
-        draft = path.with_suffix(".draft")
-        draft.write_text(json.dumps({"version": 1, "layers": layers}, separators=(",", ":")) + "\n")
-        draft.replace(path)
+        write_whole(
+            path, json.dumps({"version": 1, "layers": layers}, separators=(",", ":")) + "\n"
+        )
 
     @staticmethod
     def load(path: Path) -> "Policy":

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from shepherd_ros.analysis.report import render
 from shepherd_ros.core.errors import InputError
+from shepherd_ros.core.files import write_whole
 from shepherd_ros.scenario import documents
 from shepherd_ros.scenario.scenario import Scenario
 from shepherd_ros.sim.pictures import ROBOT_COLOURS, draw_ground, shade
@@ -19,7 +20,6 @@ from shepherd_ros.sim.rehearsal.answers import LIKELY, answers, minutes
 from shepherd_ros.sim.rehearsal.trials import Trial, run_trial
 from shepherd_ros.sim.sweep import Result, Sweep
 
-NAMES = "report.html", "rehearsal.json"
 _SENSING = {
     "positions": "given the animals' places, with noise and misses, in place of pictures",
     "rendered": "seeing through rendered cameras and LIDAR",
@@ -44,7 +44,7 @@ def rehearse(scenario: Scenario, count: int, sweep: Sweep) -> tuple[dict[str, An
 def write_page(
     scenario: Scenario, found: dict[str, Any], runs: Sequence[Result], folder: Path
 ) -> None:
-    (folder / "rehearsal.json").write_text(json.dumps(found, indent=2) + "\n")
+    write_whole(folder / "rehearsal.json", json.dumps(found, indent=2) + "\n")
     about = {"scenario": scenario, "sensing": _SENSING[scenario.sensors], "minutes": minutes}
     picture, likely = _map(scenario, found, runs), found["success_rate"] >= LIKELY
     render("rehearsal.html", folder, found=found, runs=runs, map=picture, likely=likely, **about)

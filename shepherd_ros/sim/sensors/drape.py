@@ -1,32 +1,19 @@
 """An aerial picture laid over level ground, as a camera sees it."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numpy as np
 
+from shepherd_ros.analysis.imagery import AerialPicture
 from shepherd_ros.core.geometry import Array
-from shepherd_ros.core.schema import Point
 from shepherd_ros.sim.compiled import kernel
 
 _COARSEST = 16  # px
 
 
-@dataclass(frozen=True)
-class Drape:
-    """North is up. Past its edges the picture is mirrored, without end."""
-
-    bgr: Array
-    metres_per_pixel: float
-    #: Of its top left corner.
-    corner: Point = (0.0, 0.0)
-
-    @property
-    def span(self) -> Array:
-        return np.array(self.bgr.shape[1::-1]) * self.metres_per_pixel
-
+class Drape(AerialPicture):
     @cached_property
     def _halvings(self) -> list[Array]:
         levels = [self.bgr]
@@ -43,12 +30,6 @@ class Drape:
         rays[:2, 2] = (1 - size[0]) / 2, (size[1] - 1) / 2
         self.draw(pixels, np.array([*centre, metres_per_pixel]), rays)
         return cv2.cvtColor(pixels.view(np.uint8).reshape(*pixels.shape, 4), cv2.COLOR_BGRA2RGB)
-
-    def between(self, low: Array, high: Array, pixels: int) -> Array:
-        """The plan of the ground between two corners, with `pixels` along its longer side."""
-        scale = float((high - low).max()) / pixels
-        width, height = np.maximum(1, (high - low) / scale).round().astype(int).tolist()
-        return self.plan((low + high) / 2, (width, height), scale)
 
     def draw(self, pixels: Array, origin: Array, rays: Array) -> None:
         """Fills the rows that are below the horizon. `rays` takes a pixel to its ray in the map."""

@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import click
 import numpy as np
 
-from shepherd_ros.analysis.sources.track_table import TrackTable, read_track_table
+from shepherd_ros.analysis.options import Options
+from shepherd_ros.analysis.tracks.fixes import Fixes
+from shepherd_ros.analysis.tracks.table import TrackTable, read_files, rows_of, table_of
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.files import blaming
 from shepherd_ros.core.geometry import Array, norm
 from shepherd_ros.sim.world import STEP
 
-SUFFIXES = (".csv", ".tsv", ".txt")
-MOST_FILES, MOST_ANIMALS = 1000, 500
+MOST_ANIMALS = 500
 SHORTEST, LONGEST = 8.0, 60.0  # s; a longer drive is cut into equal parts
 _LONGEST_GAP = 2.5  # s between one tag's fixes
 _MOST_SAMPLES = 30_000_000  # of all the animals together, in one table
@@ -36,16 +38,15 @@ class RealDrive:
     digest: str = ""
 
 
-def read_drives(inputs: Sequence[Path], kinds: Sequence[str] = ()) -> list[RealDrive]:
-    """At least two, so that one can be held back. Each input is a table, or a folder of them."""
-    files = list({file.resolve(): file for path in inputs for file in _tables_in(path)}.values())
-    if len(files) > MOST_FILES:
-        raise InputError(f"{len(files):,} tables are over the limit of {MOST_FILES:,}")
+def read_drives(inputs: Sequence[Path], options: Options = Options()) -> list[RealDrive]:
+    """At least two, so that one can be held back. Each input is a track file, or a folder."""
     drives: dict[str, RealDrive] = {}
-    for file in files:
-        table = read_track_table(file, kinds)
-        with blaming(file):
-            for drive in _drives_in(table, file.stem, fewest=2 if len(files) == 1 else 1):
+    for path, files in (recordings := _recordings(read_files(inputs, options))).items():
+        table = table_of(files, options)
+        for note in table.set_aside.notes:
+            click.echo(note, err=True)
+        with blaming(path):
+            for drive in _drives_in(table, path.stem, fewest=2 if len(recordings) == 1 else 1):
                 drives.setdefault(drive.digest, drive)  # a copy would test the fit on itself
     if len(drives) < 2:
         raise InputError(
@@ -57,24 +58,20 @@ def read_drives(inputs: Sequence[Path], kinds: Sequence[str] = ()) -> list[RealD
     return list(drives.values())
 
 
-def _tables_in(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    with blaming(path):
-        files = [file for file in sorted(path.iterdir()) if not file.name.startswith((".", "~$"))]
-        # Beside tables, a .txt file is more likely a note than another table.
-        for suffixes in (SUFFIXES[:2], SUFFIXES[2:]):
-            if tables := [file for file in files if file.suffix.lower() in suffixes]:
-                return tables
-        raise InputError(f"it holds no track table ({', '.join(SUFFIXES)})")
+def _recordings(files: list[Fixes]) -> dict[Path, list[Fixes]]:
+    """A file of many tags is one. So are a folder's files of one tag each."""
+    recordings: dict[Path, list[Fixes]] = {}
+    for file in files:
+        key = file.path if len(file.tags) > 1 else file.path.resolve().parent
+        recordings.setdefault(key, []).append(file)
+    return recordings
 
 
 def _drives_in(table: TrackTable, name: str, fewest: int) -> list[RealDrive]:
     kinds = [kind.removesuffix("s") for _, kind in table.labels]
-    dogs = table.others[np.isin(table.others[:, 1], [i for i, k in enumerate(kinds) if k in _DOGS])]
-    if not len(dogs):
-        raise InputError("it has no dog: give the dog's rows the kind `dog`")
-    count = len(np.unique(table.animals[:, 1]))
+    if not len(dogs := rows_of([track for track in table.workers if kinds[track.tag] in _DOGS])):
+        raise InputError("it has no dog: give the dog's rows the kind `dog`, or name it with --dog")
+    count, everyone = len(table.flock), rows_of(table.flock)
     if not 2 <= count <= MOST_ANIMALS:
         raise InputError(f"it has {count:,} animals, and a fit takes 2 to {MOST_ANIMALS}")
     spans = np.split(dogs, (np.diff(dogs[:, 0]) > _LONGEST_GAP).nonzero()[0] + 1)
@@ -85,8 +82,8 @@ def _drives_in(table: TrackTable, name: str, fewest: int) -> list[RealDrive]:
     species, drives = "cattle" if _CATTLE & set(kinds) else "sheep", []
     for span, length in zip(spans, frames, strict=True):
         times = span[0, 0] + STEP * np.arange(length)
-        window = table.animals[:, 0].searchsorted(times[[0, -1]] + (-_LONGEST_GAP, _LONGEST_GAP))
-        flock, team = _resampled(table.animals[slice(*window)], times), _resampled(span, times)
+        window = everyone[:, 0].searchsorted(times[[0, -1]] + (-_LONGEST_GAP, _LONGEST_GAP))
+        flock, team = _resampled(everyone[slice(*window)], times), _resampled(span, times)
         for part in _worked(flock, team, fewest):
             animals, workers = _complete(flock[part]), _complete(team[part])
             if _is_a_drive(animals, workers):

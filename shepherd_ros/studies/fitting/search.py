@@ -1,9 +1,11 @@
 """Searches for the breed whose replays measure most like the real drives."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import click
 import numpy as np
 
 from shepherd_ros.core.geometry import Array
@@ -12,6 +14,8 @@ from shepherd_ros.scenario.world import Breed
 from shepherd_ros.sim.sweep import Result, Sweep
 from shepherd_ros.studies.fitting.drives import RealDrive
 from shepherd_ros.studies.fitting.replay import Measures, simulated
+
+Keep = Callable[[Breed, str], None]
 
 #: A drive shows nothing of grazing, so the rest stay as the shipped breed has them.
 BOUNDS = {
@@ -34,10 +38,15 @@ _JUDGING = range(900, 912)
 
 
 @dataclass(frozen=True)
-class _Search:
+class _Round:
+    """One generation of one search, which is kept so that a fit that is stopped can go on."""
+
     drives: tuple[RealDrive, ...]
-    generations: int
     seed: int
+    #: What the last round gave, as JSON. It is empty for the first.
+    before: str = ""
+    #: Whether it only judges where the search has come to.
+    judging: bool = False
 
 
 def shipped_breed(species: str) -> Breed:
@@ -51,7 +60,7 @@ def _with(breed: Breed, logs: Array) -> Breed:
     return replace(breed, **values)
 
 
-def _search(job: _Search) -> Result:
+def _search(job: _Round) -> Result:
     """The cross-entropy method, which the replays' own randomness does not upset."""
     rng, usual = np.random.default_rng(job.seed), shipped_breed(job.drives[0].species)
     real = [Measures.of(drive.animals, drive.dogs) + _FLOORS for drive in job.drives]
@@ -67,24 +76,45 @@ def _search(job: _Search) -> Result:
         return float(np.mean(np.square(errors)) + _PRIOR * strain)
 
     middle, width = prior, (_HIGH - _LOW) / 4
-    for _ in range(job.generations):
-        order = np.resize(rng.permutation(len(real)), _REPLAYS)
-        cases = list(zip(order, rng.integers(0, _JUDGING[0], _REPLAYS), strict=True))
-        candidates = rng.normal(middle, width, (_CANDIDATES, len(BOUNDS))).clip(_LOW, _HIGH)
-        best = candidates[np.argsort([misfit(logs, cases) for logs in candidates])[:_KEPT]]
-        width = 0.6 * width + 0.4 * np.sqrt(np.mean((best - middle) ** 2, axis=0))
-        middle = 0.3 * middle + 0.7 * best.mean(axis=0)
-    order = np.resize(np.arange(len(real)), 4 * len(_JUDGING))
-    judged = misfit(middle, list(zip(order, np.resize(_JUDGING, len(order)), strict=True)))
-    return {"logs": middle.tolist(), "misfit": judged}
+    if job.before:
+        before = json.loads(job.before)
+        middle, width = np.array(before["logs"]), np.array(before["width"])
+        rng.bit_generator.state = before["rng"]
+    if job.judging:
+        order = np.resize(np.arange(len(real)), 4 * len(_JUDGING))
+        judged = misfit(middle, list(zip(order, np.resize(_JUDGING, len(order)), strict=True)))
+        return {"logs": middle.tolist(), "misfit": judged}
+    order = np.resize(rng.permutation(len(real)), _REPLAYS)
+    cases = list(zip(order, rng.integers(0, _JUDGING[0], _REPLAYS), strict=True))
+    candidates = rng.normal(middle, width, (_CANDIDATES, len(BOUNDS))).clip(_LOW, _HIGH)
+    misfits = np.array([misfit(logs, cases) for logs in candidates])
+    best = candidates[kept := misfits.argsort()[:_KEPT]]
+    return {
+        "logs": (0.3 * middle + 0.7 * best.mean(axis=0)).tolist(),
+        "width": (0.6 * width + 0.4 * np.sqrt(np.mean((best - middle) ** 2, axis=0))).tolist(),
+        "rng": rng.bit_generator.state,
+        "misfit": float(misfits[kept].mean()),
+    }
 
 
-def fit_breeds(sweep: Sweep, lots: Sequence[Sequence[RealDrive]], full: bool) -> list[Breed]:
-    """One for each lot of drives: the best of several searches."""
-    starts, generations = (8, 40) if full else (2, 14)
-    jobs = [_Search(tuple(lot), generations, seed) for lot in lots for seed in range(starts)]
-    results, breeds = sweep.run(_search, jobs, "fitting"), []
-    for index, lot in enumerate(lots):
-        best = min(results[index * starts : (index + 1) * starts], key=lambda r: r["misfit"])
-        breeds.append(_with(shipped_breed(lot[0].species), np.array(best["logs"])))
-    return breeds
+def fit_breeds(
+    sweep: Sweep, lots: Sequence[Sequence[RealDrive]], full: bool, keep: Keep | None = None
+) -> list[Breed]:
+    """The best of several searches, for each lot. `keep` gets the last lot's after each round."""
+    starts, rounds = (8, 40) if full else (2, 14)
+    jobs = [_Round(tuple(lot), seed) for lot in lots for seed in range(starts)]
+
+    def best(results: list[Result]) -> list[Breed]:
+        each = (results[index * starts : (index + 1) * starts] for index in range(len(lots)))
+        logs = (min(own, key=lambda result: result["misfit"])["logs"] for own in each)
+        return [_with(shipped_breed(lots[0][0].species), np.array(values)) for values in logs]
+
+    click.echo(f"fitting: {rounds} rounds of {len(jobs)} searches", err=True)
+    for done in range(1, rounds + 1):
+        results = sweep.run(_search, jobs, "")
+        jobs = [replace(job, before=json.dumps(r)) for job, r in zip(jobs, results, strict=True)]
+        misfit = min(result["misfit"] for result in results[-starts:])
+        if keep:
+            keep(best(results)[-1], f"round {done} of {rounds}")
+        click.echo(f"round {done} of {rounds}: misfit {misfit:.3f}", err=True)
+    return best(sweep.run(_search, [replace(job, judging=True) for job in jobs], "judging"))

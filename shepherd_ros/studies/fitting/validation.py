@@ -11,7 +11,7 @@ from shepherd_ros.scenario.world import Breed
 from shepherd_ros.sim.sweep import FIRST_REPORTED_SEED, Result, Sweep
 from shepherd_ros.studies.fitting.drives import RealDrive
 from shepherd_ros.studies.fitting.replay import Measures, simulated
-from shepherd_ros.studies.fitting.search import fit_breeds
+from shepherd_ros.studies.fitting.search import Keep, fit_breeds
 from shepherd_ros.studies.papers.findings import Claim
 
 TOLERANCE = 0.25
@@ -39,9 +39,12 @@ class Fit:
     rows: Table
 
     @staticmethod
-    def of(sweep: Sweep, drives: Sequence[RealDrive], full: bool) -> "Fit":
+    def of(
+        sweep: Sweep, drives: Sequence[RealDrive], full: bool, keep: Keep | None = None
+    ) -> "Fit":
         """Alternate drives make two lots, and each lot tests the fit to the other."""
-        *others, whole = fit_breeds(sweep, [drives[1::2], drives[::2], drives], full)
+        with sweep.kept_open() as kept:
+            *others, whole = fit_breeds(kept, [drives[1::2], drives[::2], drives], full, keep)
         jobs = [
             _Replays(drive, breed, 50 if full else 10)
             for index, drive in enumerate(drives)

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from shepherd_ros.analysis.tables import Table, column, write_table
+from shepherd_ros.core.files import create, write_whole
 from shepherd_ros.core.geometry import Array
 
 
@@ -44,12 +45,13 @@ class Findings:
     files: Mapping[str, str] = field(default_factory=dict)
 
     def write(self, name: str, folder: Path) -> None:
-        self.figure.savefig(folder / f"{name}.png", dpi=80)
+        with create(folder / f"{name}.png") as picture:
+            self.figure.savefig(picture, dpi=80)
         claims = [claim.as_json() for claim in self.claims]
         for stem, rows in {**self.tables, "claims": claims}.items():
             write_table(rows, folder / f"{stem}.csv")
         for file, text in self.files.items():
-            (folder / file).write_text(text, encoding="utf-8")
+            write_whole(folder / file, text)
 
 
 def panels(title: str, rows: int, columns: int) -> tuple[Figure, Array]:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from shepherd_ros.analysis.metrics import Strides
-from shepherd_ros.analysis.subject import Moment, Worker
+from shepherd_ros.analysis.subject import Moment, Subject, Worker
 from shepherd_ros.analysis.tables import Table, column
 from shepherd_ros.analysis.welfare import Welfare
 from shepherd_ros.core.geometry import Array, norm
@@ -42,7 +42,7 @@ class _Penning:
 
 def _welfare(seconds: Iterable[tuple[Array, Array]]) -> Result:
     """From where the animals and the workers are each second."""
-    welfare, strides, worked = Welfare(), Strides(), 0
+    welfare, strides, worked = Welfare(Subject("")), Strides(), 0
     for second, (animals, workers) in enumerate(seconds):
         named = {str(n): Worker("dog", x, y) for n, (x, y) in enumerate(workers)}
         moment = Moment(second, np.arange(len(animals)), animals, named)
