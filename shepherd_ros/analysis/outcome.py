@@ -7,6 +7,7 @@ from shepherd_ros.core.tally import WHY_IN_WORDS, Count
 from shepherd_ros.core.tasks import Drive, Gather, Move, Orders, Pen, Shed, Stage
 
 _WORTH_SAYING = 0.6  # of a full charge
+_MOST_NAMED = 10
 _ENDINGS = {
     "done": "the task was done",
     "interrupted": "it was interrupted",
@@ -67,7 +68,7 @@ def outcome(result: dict[str, Any], orders: Orders | None = None) -> str:
         f"{result['violations']} safety violations."
         + _working_day(result)
         + _cause(result)
-        + own_count(result, scored=not (orders and isinstance(orders.task, Shed)))
+        + own_count(result, shed=bool(orders and isinstance(orders.task, Shed)))
     )
 
 
@@ -76,7 +77,7 @@ def ending(result: dict[str, Any]) -> str | None:
     reason = result.get("reason") or "done" * result["success"]
     words = f"it {result['gave_up']}" if result["gave_up"] else result.get("why")
     if reason == "done" and not result["success"]:
-        words = "the robots said that the task was done, which it was not"
+        words = "the robots said that they had finished, with the task not wholly done"
     words = words or _ENDINGS.get(reason, reason.replace("_", " "))
     return f"{words[0].upper()}{words[1:]}." if words else None
 
@@ -100,7 +101,7 @@ def _cause(result: dict[str, Any]) -> str:
     return f"\n{why[0].upper()}{why[1:]}." if (why := result.get("why")) else ""
 
 
-def own_count(result: dict[str, Any], scored: bool = False) -> str:
+def own_count(result: dict[str, Any], shed: bool = False) -> str:
     """What the robots themselves said, on a line of its own. Release 1's results do not have it."""
     if "counted" not in result:
         return ""
@@ -109,8 +110,9 @@ def own_count(result: dict[str, Any], scored: bool = False) -> str:
     if declared is not None:
         said = f"said at {declared:.0f} s that the job was done"
     listed = f", with {left} listed as left behind" * bool(left)
-    truth = f", where the truth is {result.get('penned')}" * scored
-    return f"\nThe robots counted {Count(**result['counted'])} home{truth}, and {said}{listed}."
+    where, truth = ("in all", "total") if shed else ("home", "penned")
+    where += f", where the truth is {result[truth]}" if "unlisted" in result else ""  # if scored
+    return f"\nThe robots counted {Count(**result['counted'])} {where}, and {said}{listed}."
 
 
 def left_behind(result: dict[str, Any]) -> list[dict[str, Any]]:
@@ -126,6 +128,13 @@ def left_behind(result: dict[str, Any]) -> list[dict[str, Any]]:
         }
         for left in result.get("left_behind", ())
     ]
+
+
+def worth_a_look(summary: dict[str, Any]) -> str:
+    flagged = [f"{one['id']} ({one['why']})" for one in summary["worth_a_look"]]
+    more = f" and {len(flagged) - _MOST_NAMED} more" * (len(flagged) > _MOST_NAMED)
+    animals = "animals" if len(flagged) > 1 else "animal"
+    return f"Worth a look: {animals} {', '.join(flagged[:_MOST_NAMED])}{more}." * bool(flagged)
 
 
 def headline(summary: dict[str, Any]) -> str:

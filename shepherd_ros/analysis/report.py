@@ -21,6 +21,7 @@ from shepherd_ros.analysis.outcome import (
     own_count,
     task_of,
     verdict,
+    worth_a_look,
 )
 from shepherd_ros.core.files import write_whole
 from shepherd_ros.core.results import LISTED_WITHIN, Album, geographic, own_account
@@ -121,6 +122,7 @@ def _described(account: Account) -> dict[str, Any]:
         "left_behind": left_behind(said),
         "outside": {"rows": outside[:_MOST_LISTED], "count": len(outside)},
         "headline": headline(summary),
+        "worth_a_look": worth_a_look(summary),
         "welfare": account.welfare(),
         "spent": {
             robot: sorted(spent.items(), key=lambda item: -item[1])

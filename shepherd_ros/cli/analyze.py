@@ -11,7 +11,6 @@ from shepherd_ros.cli.options import (
     use_all_cores,
 )
 from shepherd_ros.cli.reading import reading_options
-from shepherd_ros.core.errors import listing
 
 if TYPE_CHECKING:
     from shepherd_ros.analysis.account import Account
@@ -45,16 +44,14 @@ def analyze(
     Tracks are CSV, GPX or MOTChallenge files, in metres or degrees. Several FILES are one from each
     logger, or one bag from each robot. Without --out, the results go into a new folder here.
     """
-    from shepherd_ros.analysis.outcome import headline, outcome
+    from shepherd_ros.analysis.outcome import headline, outcome, worth_a_look
     from shepherd_ros.analysis.report import write_report
 
     out = out or unused_name(f"{files[0].resolve().stem}-report")
     with staged(out, overwrite, REPORT, files) as folder:
         summary = write_report(account := account_of(files, Options(**given), folder), folder)
     lines = [outcome(summary["result"], account.subject.scenario)] if "result" in summary else []
-    lines.append(headline(summary))
-    if flagged := [f"{each['id']} ({each['why']})" for each in summary["worth_a_look"]]:
-        lines.append(f"Worth a look: {listing(flagged)}.")
+    lines += filter(None, [headline(summary), worth_a_look(summary)])
     if not summary["animals"]:
         lines += [f"{count:9}  {topic}" for topic, count in summary.get("topics", {}).items()]
     click.echo("\n".join(lines), err=as_json)

@@ -136,6 +136,12 @@ def test_loggers_that_all_call_themselves_1_are_not_taken_for_one(shepherd):
     assert_is_the_walk(shepherd("analyze", *files, "--column", "id=", "--json"))
 
 
+def test_doubtful_names_are_said(shepherd):
+    assert "no column `id`" in shepherd("analyze", loggers("t,lat,lon", "{t}," + PLACE)[0]).err
+    first, *rest = walk()
+    assert "counted: amn." in shepherd("analyze", plain([("amn", *first[1:]), *rest])).err
+
+
 def test_gpx_is_read(shepherd):
     opening = '<gpx xmlns="http://www.topografix.com/GPX/1/1"><trk><name>Log</name><trkseg>'
     point = '<trkpt lat="{lat}" lon="{lon}"><ele>3</ele><time>{t:%Y-%m-%dT%X.%f}Z</time></trkpt>'
@@ -154,7 +160,7 @@ def test_a_trackers_output_needs_its_scale_and_rate(shepherd):
         for frame in range(79)
         for n, (x, y) in enumerate(CORNERS.values(), 1)
     ]
-    Path("mot.txt").write_text("\n".join(boxes))
+    Path("mot.txt").write_text("Flight 3\n\n" + ",\n".join(boxes))
     assert shepherd("analyze", "mot.txt").refused("--rate", "--scale")
     assert shepherd("analyze", "mot.txt", "--rate", 2).refused("--scale")
     assert_is_the_walk(ran := shepherd("analyze", "mot.txt", "--rate=2", "--scale=0.1", "--json"))

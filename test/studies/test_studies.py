@@ -1,8 +1,11 @@
 import csv
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
+from shepherd_ros.analysis.options import Options
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.scenario import documents
 from shepherd_ros.scenario.world import Breed
@@ -67,6 +70,18 @@ def test_tracks_that_cannot_be_fitted_are_refused(tmp_path, table, why):
         read_drives([tmp_path])
 
 
+def test_drives_may_come_from_one_logger_each(tmp_path):
+    for row in drive(40).splitlines()[1:]:
+        t, name, kind, x, y = row.split(",")
+        path = tmp_path / f"{'moss' if kind == 'dog' else name}.csv"
+        with path.open("a") as file:
+            file.write("t,lon,lat\n" * (not file.tell()))
+            file.write(f"{t},{float(x) / 111_320:.9f},{1 + float(y) / 110_574:.9f}\n")
+    drives = read_drives([tmp_path], Options(dogs=("moss",), start="20"))
+    assert sum(len(each.animals) for each in drives) == pytest.approx(200, abs=6)
+    assert Measures.of(drives[0].animals, drives[0].dogs).speed == pytest.approx(1, abs=0.01)
+
+
 def test_the_published_model_is_too_wide_for_the_real_drives(real_data):
     drives = read_drives([real_data / "real-drives"])
     real = np.mean([Measures.of(each.animals, each.dogs).spread for each in drives])
@@ -76,7 +91,14 @@ def test_the_published_model_is_too_wide_for_the_real_drives(real_data):
 @pytest.mark.long
 def test_a_fitted_breed_moves_as_the_tracks_do(shepherd, tmp_path):
     (tmp_path / "tracks.csv").write_text(drive(17))
+    command = [sys.executable, "-m", "shepherd_ros", "fit", "tracks.csv", "--out=mine.yaml"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as stopped:
+        next(line for line in stopped.stderr if line.startswith("round 2 of"))
+        stopped.terminate()
+        assert "Traceback" not in stopped.communicate()[1] and stopped.returncode == 130
+    assert documents.load(Breed, so_far := tmp_path / "unfinished-mine.yaml").species == "sheep"
     claims = shepherd("fit", "tracks.csv", "--out=mine.yaml", "--json").json["claims"]
+    assert not so_far.exists()
     assert sum(claim["holds"] for claim in claims) >= 3
     assert documents.load(Breed, tmp_path / "mine.yaml").walk_speed < 2
     assert shepherd("fit", "tracks.csv", "--out=mine.yaml").refused("exists")

@@ -2,16 +2,15 @@
 
 import csv
 import difflib
-import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from shepherd_ros.core.errors import InputError, listing, suggest
 from shepherd_ros.core.files import blaming
 
 SEPARATORS = ",;\t| "
-_HEADER_WITHIN = 50  # lines
+HEADER_WITHIN = 50  # lines
 #: The plainest spelling, which wins, is first.
 _SPELLINGS = {
     "t": (
@@ -83,10 +82,10 @@ def cells_of(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in row]
 
 
-def find_header(lines: Iterator[str], named: Mapping[str, str]) -> Header:
+def find_header(lines: list[str], named: Mapping[str, str]) -> Header:
     """`named` gives the titles of columns that cannot be guessed, or "" for none."""
     best = Header(0, "", [], {})
-    for number, line in enumerate(itertools.islice(lines, _HEADER_WITHIN), start=1):
+    for number, line in enumerate(lines, start=1):
         for separator in SEPARATORS:
             titles = cells_of(line, separator)
             header = Header(number, separator, titles, _columns(titles, named))

@@ -20,7 +20,7 @@ from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.files import blaming
 from shepherd_ros.core.geometry import Array
 
-_GARBLED_SHARE = 0.01  # of a logger's rows; any more, and it is we who misread the file
+_GARBLED_SHARE = 0.05  # of a logger's rows; any more, and it is we who misread the file
 _PATIENCE = 1000  # such rows, after which it gives up early
 _FALSE = {"false", "0", "0.0", "no"}
 _MOST_TAGS = 200_000
@@ -120,7 +120,7 @@ class _Reader:
                 numbers.fromlist([number, fix[0], line])
             elif of_flock:
                 faults[fix].append(line)
-        if doubts > _GARBLED_SHARE * len(numbers) / 3:
+        if doubts > _GARBLED_SHARE * len(values) / 3:
             raise InputError(first_doubt)
         if "" in self._kinds and len(self._kinds) > 1:
             raise InputError(

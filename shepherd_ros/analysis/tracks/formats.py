@@ -10,7 +10,14 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 from xml.parsers import expat
 
-from shepherd_ros.analysis.tracks.columns import SEPARATORS, UNITS, Header, cells_of, find_header
+from shepherd_ros.analysis.tracks.columns import (
+    HEADER_WITHIN,
+    SEPARATORS,
+    UNITS,
+    Header,
+    cells_of,
+    find_header,
+)
 from shepherd_ros.core.errors import InputError
 
 Rows = Iterator[tuple[int, list[str]]]
@@ -18,7 +25,7 @@ Rows = Iterator[tuple[int, list[str]]]
 SUFFIXES = (".csv", ".tsv", ".gpx", ".txt")
 _LONGEST_LINE = 200_000
 _UNITS_ROW = {"", "-", "deg", "degrees", "°", *UNITS["t"], *UNITS["x"]}
-_WHOLE, _NUMBER = re.compile(r"-?\d{1,9}(\.0*)?"), re.compile(r"-?[\d.,]{1,30}(e[-+]?\d+)?")
+_WHOLE = re.compile(r"-?\d{1,9}([.,]0*|[.,]\d*[eE]\+?\d+)?")
 _MOT = {"frame": 0, "id": 1, "x": 2, "y": 3, "width": 4, "height": 5}
 _MOT_TRUTH = 9  # columns, of which the seventh is 0 for a box that is to be ignored
 _GPX = {"t": 0, "lon": 1, "lat": 2, "track": 3}
@@ -39,23 +46,27 @@ def opened(path: Path, named: Mapping[str, str]) -> Iterator[tuple[Header, Rows]
 
 def _table(file: TextIO, named: Mapping[str, str]) -> tuple[Header, Rows]:
     lines: Iterator[str] = iter(functools.partial(file.readline, _LONGEST_LINE), "")
-    opening = list(itertools.islice(lines, 5))
-    lines = itertools.chain(opening, lines)
-    header = _mot_header(opening) or find_header(lines, named)
-    return header, _table_rows(lines, header)
+    opening = list(itertools.islice(lines, HEADER_WITHIN))
+    try:
+        header = find_header(opening, named)
+    except InputError:
+        if not (headless := _mot_header(opening)):
+            raise
+        header = headless
+    return header, _table_rows(itertools.chain(opening[header.line :], lines), header)
 
 
 def _mot_header(opening: list[str]) -> Header | None:
     """MOTChallenge's form has none: frame, id, a box's left, top, width and height, and others."""
-    first = next(filter(lambda line: line.strip(SEPARATORS + "\n"), opening), "")
-    for separator in SEPARATORS:
-        cells = cells_of(first.strip(), separator)
-        numbers = all(map(_NUMBER.fullmatch, cells)) and all(map(_WHOLE.fullmatch, cells[:2]))
-        if numbers and len(_MOT) <= len(cells) <= 10:
-            titles = ["frame", "id", "x (px)", "y (px)", *["?"] * (len(cells) - 4)]
-            return Header(
-                0, separator, titles, _MOT | {"visible": 6} if len(cells) == _MOT_TRUTH else _MOT
-            )
+    for number, line in enumerate(opening):
+        for separator in SEPARATORS:
+            cells = cells_of(line.strip().rstrip(separator), separator)
+            if len(_MOT) <= len(cells) <= 10 and all(map(_WHOLE.fullmatch, cells[:2])):
+                titles = ["frame", "id", "x (px)", "y (px)", *["?"] * (len(cells) - 4)]
+                ignored = {"visible": 6} if len(cells) == _MOT_TRUTH else {}
+                return Header(number, separator, titles, _MOT | ignored)
+        if any(len([*filter(None, cells_of(line, mark))]) > 2 for mark in SEPARATORS.strip(" ")):
+            return None  # a header, and no mere title
     return None
 
 

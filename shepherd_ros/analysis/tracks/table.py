@@ -1,7 +1,7 @@
 """One or more track files, as each tag's sound fixes in metres."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -182,10 +182,19 @@ class _Joined:
         if workers and "kind" not in self._header.columns:
             named = listing(self._tags[track.tag].name for track in workers)
             self._notes.append(f"Taken for workers, and not for animals: {named}.")
+        self._notes += self._doubts_of_names(flock)
         notes = [*self._set_aside.notes, *self._notes, *stretch.notes]
         labels = [(tag.name, tag.kind) for tag in self._tags]
         about = self._clock, origin, self._fragmented, self._set_aside, notes
         return TrackTable(flock, workers, labels, *about)
+
+    def _doubts_of_names(self, flock: list[Track]) -> Iterator[str]:
+        if self._one_file and not {"id", "track"} & set(self._header.columns):
+            yield "It has no column `id`, so it was taken for one animal's. See --column id=TITLE."
+        usual = np.median([len(track.t) for track in flock])
+        brief = [self._tags[track.tag].name for track in flock if len(track.t) == 1 < usual / 5]
+        if brief and not self._fragmented:
+            yield f"These have one fix each, and may be slips, but are counted: {listing(brief)}."
 
     def _where(self, index: Array) -> tuple[Array, Array]:
         return self._starts.searchsorted(index, "right") - 1, self._lines[index]
