@@ -140,8 +140,9 @@ class Account:
 
     def _whole_flocks(self) -> list[int]:
         """The counts of the frames that show the flock's shape. A few tags alone do not."""
-        most = 0 if self.subject.counted else max(self._counts, default=0)
-        return [count for count in self._counts if count >= max(most / 2, min(most, 2))]
+        if self.subject.counted or self.animals == 1:
+            return list(self._counts)
+        return [count for count in self._counts if count >= max(2, max(self._counts) / 2)]
 
     def summary(self) -> dict[str, Any]:
         rows, subject, counts = self.rows.items, self.subject, self._whole_flocks()

@@ -146,6 +146,8 @@ def headline(summary: dict[str, Any]) -> str:
         return f"No animals were found in {frames}"
     if summary["animals"] == 1:
         return f"1 animal, {frames}"
+    if summary["spread_mean"] is None:
+        return f"{summary['animals']} animals, {frames} No two were seen at once."
     return (
         f"{summary['animals']} animals, {frames} "
         "Mean hull area {hull_area_mean:.2f} {units}², mean spread {spread_mean:.3f} {units}."

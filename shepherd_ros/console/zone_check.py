@@ -6,8 +6,9 @@ from shepherd_ros.core.geometry import Array, Region, centroid, distance
 from shepherd_ros.core.mission import Mission
 from shepherd_ros.core.reach import Reach
 from shepherd_ros.core.tasks import Drive, Goal
+from shepherd_ros.scenario.feasibility import FELT_FROM
 
-_FELT_FROM, _STRIDE, _MOST_STRIDES = 8.0, 4.0, 100  # m; m
+_STRIDE, _MOST_STRIDES = 4.0, 100  # m
 
 
 class ZoneCheck:
@@ -19,7 +20,7 @@ class ZoneCheck:
     def warning(self, animals: Array, waypoints_passed: int) -> str:
         task = self._mission.task
         loose = animals[~task.holds(animals)] if isinstance(task, Goal) else animals
-        if len(loose) and (gap := self._reach.gap_to(loose[:: 1 + len(loose) // 100])) > _FELT_FROM:
+        if len(loose) and (gap := self._reach.gap_to(loose[:: 1 + len(loose) // 100])) > FELT_FROM:
             return f"a no-go zone keeps it {gap:.0f} m from the animals"
         if not isinstance(task, Goal):
             return ""
@@ -27,7 +28,7 @@ class ZoneCheck:
         for number, zone in enumerate(self._zones, 1):
             if zone.contains(home)[0]:
                 return f"zone {number} covers the goal, so it may not get them there"
-        if (gap := self._reach.gap_to(home)) > _FELT_FROM:
+        if (gap := self._reach.gap_to(home)) > FELT_FROM:
             return f"a no-go zone keeps it {gap:.0f} m from the goal"
         if not len(loose):
             return ""

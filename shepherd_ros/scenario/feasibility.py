@@ -15,7 +15,7 @@ from shepherd_ros.scenario.scenario import Scenario
 #: Animals on the ground of one body, which for sheep is three and two a square metre.
 _CRUSHED, _TIGHT = 1.5, 1.0
 _SQUEEZE = 1.6  # body widths, the narrowest gap that one passes
-_FELT_FROM = 8.0  # m, from which any flock gives way to a robot
+FELT_FROM = 8.0  # m, from which any flock gives way to a robot
 _DRIVEN_FROM = 15.0  # m, beyond which a flock is no longer moved on
 _BARRED = "no robot can get within {gap:.0f} m of it, for a fence, a hazard or a no-go zone"
 _IN_TRAVEL = 0.6  # of a battery, beyond which little or none is left for work
@@ -38,7 +38,7 @@ def doubts(scenario: Scenario) -> list[str]:
     ]
     for key, places in _starts(scenario).items():
         there = [*_no_way_home(scenario, places), *_beyond_battery(scenario, places)]
-        if (gap := min(reach.gap_to(places) for reach in reaches)) > _FELT_FROM:
+        if (gap := min(reach.gap_to(places) for reach in reaches)) > FELT_FROM:
             there.append(_BARRED.format(gap=gap))
         found += [f"{key}: {doubt}" for doubt in dict.fromkeys(there)]
     return found or [*_goals_barred(scenario, reaches)]

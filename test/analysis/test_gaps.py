@@ -38,6 +38,12 @@ def test_a_silent_tag_is_not_in_view(shepherd):
     assert float(first["distance_m"]) == pytest.approx(29, abs=1.5)
 
 
+def test_animals_that_were_never_seen_together_have_no_spread(shepherd):
+    path = driven(silent=lambda t, n: not 8 * n < t < 8 * n + 5)
+    summary = shepherd("analyze", path, "--json").json
+    assert (summary["animals"], summary["spread_mean"]) == (5, None)
+
+
 def test_slow_fixes_give_no_figure_that_they_cannot_support(shepherd):
     welfare = shepherd("analyze", driven(period=10), "--json", "--out", "out").json["welfare"]
     given = {key for key, measure in welfare.items() if measure["value"] is not None}

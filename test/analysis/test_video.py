@@ -84,6 +84,11 @@ def test_a_zoom_in_flight_is_followed(shepherd, tmp_path, lens, tilt):
     assert_true_to(columns, truth)
 
 
+def test_a_stretch_of_a_video_may_be_chosen(shepherd, flight):
+    summary = shepherd("analyze", flight[0], "--from=1", "--to=0:01.5", "--json").json
+    assert (summary["frames"], summary["animals"]) == (RATE // 2 + 1, 20)
+
+
 def test_with_no_scale_it_is_in_pixels_and_says_so(shepherd, tmp_path, flight):
     ran, columns = measured(shepherd, tmp_path, *flight)
     assert (ran.json["units"], ran.json["welfare"]) == ("px", {})

@@ -121,6 +121,7 @@ def test_only_games_that_were_played_are_kept(served, visit):
     page.mouse.down(click_count=2), page.mouse.up(click_count=2)
     page.wait_for_timeout(400)
     assert page.get_by_role("button", name="Give up").is_visible()
+    assert page.evaluate("document.activeElement.id") == "map"
     assert "arrow keys" in page.locator("#hint").inner_text()
     assert page.locator("#limit").text_content() == "Time, of 10:00"
     press(page, "Give up")

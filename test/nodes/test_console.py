@@ -4,6 +4,7 @@ import os
 import re
 import signal
 
+import cv2
 import numpy as np
 import pytest
 
@@ -48,16 +49,20 @@ def console(launch, visit):
 
 
 @pytest.mark.long
-def test_the_flock_arrives_at_a_goal_that_is_tapped(console, pixel):
+def test_the_flock_arrives_at_a_goal_that_is_tapped(console, pixel, tmp_path):
     from rclpy.qos import qos_profile_sensor_data
     from sensor_msgs.msg import PointCloud2
 
-    graph, page = console(6, f"description='{TITLE}'")
+    cv2.imwrite(str(red := tmp_path / "red.png"), np.full((32, 32, 3), (0, 0, 255), np.uint8))
+    imagery = f"imagery={{file: {red}, metres_per_pixel: 1}}"
+    graph, page = console(6, f"description='{TITLE}'", imagery)
     assert TITLE in page.locator("#title").inner_text()
     page.mouse.click(*pixel(page, 75, 20))
     page.get_by_role("button", name="Drive them there").click()
     page.locator("#home-name", has_text="At the goal").wait_for()
     page.locator("#ending", has_text="The flock has arrived: 8").wait_for()
+    shown = cv2.imdecode(np.frombuffer(page.locator("#map").screenshot(), np.uint8), 1)
+    assert np.median(shown, axis=(0, 1)) == pytest.approx([0, 0, 255], abs=9)
     sensed = graph.listen(PointCloud2, "/dog/positions", qos_profile_sensor_data)
     animals = decode_sensed(graph.until(lambda: sensed)[0]).positions
     assert len(animals) > 4 and np.hypot(*(animals - (75, 20)).T).max() < 11

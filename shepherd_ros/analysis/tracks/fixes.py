@@ -83,6 +83,8 @@ class _Reader:
         self._tags: dict[tuple[str, str], tuple[int, Tag]] = {}
         self._kinds: set[str] = set()
         self._key, self._notes = "", list[str]()
+        if options.rate and "frame" not in self._columns and not options.shared:
+            raise InputError("--rate is for tracks that count frames, and these have times")
         if "frame" in self._columns and not options.rate:
             raise InputError(
                 "it counts frames: give --rate, in frames a second"

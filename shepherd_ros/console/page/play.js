@@ -48,7 +48,7 @@ function start(player) {
 /** These buttons take each other's place, so the second of two clicks would undo the first. */
 function onPress(id, act) {
   $(id).onclick = ({ detail, timeStamp }) => {
-    if (detail > 1 && timeStamp - changedAt < DOUBLE_CLICK) return;
+    if (detail > 1 && timeStamp - changedAt < DOUBLE_CLICK) return $("map").focus({ preventScroll: true });
     changedAt = timeStamp;
     act();
   };
