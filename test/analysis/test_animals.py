@@ -54,6 +54,7 @@ def test_one_that_keeps_apart_is_worth_a_look():
 
 
 @pytest.mark.parametrize("lame", [0, 2])
+@pytest.mark.long
 def test_the_lame_are_flagged_and_the_sound_are_not(lame):
     flags = flagged((1, lame))["flags"]
     assert ["lags" in flag for flag in flags[:lame]] == [True] * lame and not any(flags[lame:])

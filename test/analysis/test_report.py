@@ -114,6 +114,7 @@ def test_critics_are_kept_in_a_run_and_its_bag_and_plotted(shepherd):
     assert sum(float(row["chosen"]) - float(row["standing_still"]) for row in first) < 0
 
 
+@pytest.mark.long
 def test_a_run_has_one_value_for_each_measure(shepherd, opened, tmp_path):
     shepherd(
         "sim", "trial", "--set=sensors=positions", "--set=time_limit=60", "--record", "--out=run"
@@ -132,6 +133,7 @@ def test_a_run_has_one_value_for_each_measure(shepherd, opened, tmp_path):
     assert (first["reason"], first["time_s"]) == (result["reason"], str(result["time_s"]))
 
 
+@pytest.mark.long
 def test_a_runs_report_says_what_was_asked_and_what_came_of_it(shepherd, opened, tmp_path):
     settings = (
         *("sensors=positions", "time_limit=20", "flock.count=4", "events=[{at: 5, lose: pup}]"),

@@ -90,6 +90,7 @@ def test_resuming_undoes_nothing(shepherd):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.long
 def test_a_run_that_is_stopped_keeps_its_result(shepherd, number):
     with started("sim", "--set=sensors=positions", "--record", "--out=run") as process:
         next(line for line in process.stderr if "penned" in line)
@@ -102,6 +103,7 @@ def test_a_run_that_is_stopped_keeps_its_result(shepherd, number):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.long
 def test_an_analysis_that_is_stopped_does_not_block_its_retry(shepherd, number):
     rows = (f"{t},{n},{n},{n * n}" for t in range(30_000) for n in range(3))
     Path("long.csv").write_text("\n".join(["t,id,x,y", *rows]))
@@ -117,11 +119,12 @@ def test_an_analysis_that_is_stopped_does_not_block_its_retry(shepherd, number):
 @pytest.mark.parametrize(
     ("arguments", "size", "name"),
     [
-        (["sim", *SHORT, "--record", "--set=time_limit=60"], 400_000, "out/bag/bag_0.mcap"),
+        (["sim", "--record", "--set=time_limit=30"], 600_000, "out/bag/bag_0.mcap"),
         (["analyze", "long.csv"], 10_000, "out/metrics.csv"),
         (["analyze", "long.csv", "--to=9"], 10_000, "out/metrics.png"),
     ],
 )
+@pytest.mark.long
 def test_a_full_disk_names_the_file(shepherd, arguments, size, name):
     Path("long.csv").write_text("\n".join(["t,id,x,y", *(f"{t},1,0,0" for t in range(999))]))
     full = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}

@@ -28,6 +28,7 @@ def as_a_person_would(animals, dog):
     return target + (dog - target) / gap * wanted * np.exp(1j * np.clip(turn, -0.5, 0.5))
 
 
+@pytest.mark.long
 def test_sheep_are_penned_by_mouse_and_then_by_the_planner(served, visit, pixel):
     page, now = visit(served.link), {}
 
