@@ -142,7 +142,8 @@ class Account:
         """The counts of the frames that show the flock's shape. A few tags alone do not."""
         if self.subject.counted or self.animals == 1:
             return list(self._counts)
-        return [count for count in self._counts if count >= max(2, max(self._counts) / 2)]
+        fewest = max(2, max(self._counts, default=0) / 2)
+        return [count for count in self._counts if count >= fewest]
 
     def summary(self) -> dict[str, Any]:
         rows, subject, counts = self.rows.items, self.subject, self._whole_flocks()

@@ -16,9 +16,12 @@ _ENDINGS = {
 _ANIMALS = {"all": "the flock", "shed": "those that were shed", "rest": "the rest"}
 
 
-def task_of(orders: Orders) -> str:
-    words = ", and then ".join(map(_stage_in_words, orders.stages))
+def _sentence(words: str) -> str:
     return f"{words[0].upper()}{words[1:]}."
+
+
+def task_of(orders: Orders) -> str:
+    return _sentence(", and then ".join(map(_stage_in_words, orders.stages)))
 
 
 def _stage_in_words(stage: Stage) -> str:
@@ -79,7 +82,7 @@ def ending(result: dict[str, Any]) -> str | None:
     if reason == "done" and not result["success"]:
         words = "the robots said that they had finished, with the task not wholly done"
     words = words or _ENDINGS.get(reason, reason.replace("_", " "))
-    return f"{words[0].upper()}{words[1:]}." if words else None
+    return _sentence(words) if words else None
 
 
 def _working_day(result: dict[str, Any]) -> str:
@@ -98,7 +101,7 @@ def _working_day(result: dict[str, Any]) -> str:
 def _cause(result: dict[str, Any]) -> str:
     if result["gave_up"]:
         return f"\nIt {result['gave_up']}."
-    return f"\n{why[0].upper()}{why[1:]}." if (why := result.get("why")) else ""
+    return f"\n{_sentence(why)}" if (why := result.get("why")) else ""
 
 
 def own_count(result: dict[str, Any], shed: bool = False) -> str:

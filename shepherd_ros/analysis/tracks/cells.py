@@ -5,7 +5,7 @@ import re
 
 from shepherd_ros.core.errors import InputError
 
-BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _LARGEST = 1e13
 _GROUPED = re.compile(r"[-+]?\d{1,3}(?:([,. '\u00a0\u202f])\d{3})+(?!\1)[.,]\d+")
 _PART = r"(\d{1,3}(?:[.,]\d{1,20})?)"
@@ -33,7 +33,7 @@ class NumberReader:
                     return number
             except ValueError:
                 pass
-        if text.lower() in BLANKS:
+        if text.lower() in _BLANKS:
             return math.nan
         plain = text.replace("\u2212", "-")
         if grouped := _GROUPED.fullmatch(plain):

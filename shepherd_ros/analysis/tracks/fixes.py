@@ -82,7 +82,7 @@ class _Reader:
         self._times = TimeReader(self._numbers, hours_first=header.geographic)
         self._tags: dict[tuple[str, str], tuple[int, Tag]] = {}
         self._kinds: set[str] = set()
-        self._key, self._notes = "", list[str]()
+        self._key = ""
         if options.rate and "frame" not in self._columns and not options.shared:
             raise InputError("--rate is for tracks that count frames, and these have times")
         if "frame" in self._columns and not options.rate:
@@ -137,7 +137,7 @@ class _Reader:
             np.frombuffer(numbers, "i").reshape(-1, 3),
             self._header.geographic,
             faults,
-            self._notes,
+            [],
         )
 
     def _cell(self, cells: list[str], role: str, otherwise: str = "") -> str:

@@ -77,7 +77,7 @@ class _Placed:
 def moments_of(table: TrackTable, subject: Subject) -> Iterator[Moment]:
     flock, period = table.flock, table.period
     fixes = sum(len(track.t) for track in flock)
-    ticks = _Ticks.at(np.unique(np.concatenate([np.unique(track.t) for track in flock])))
+    ticks = _Ticks.at(np.unique(np.concatenate([track.t for track in flock])))
     if resampled := ticks.filled(flock) > _IN_STEP * fixes:
         starts = np.array([track.t[0] for track in flock])
         ticks = _Ticks.every(period, starts[starts < starts.min() + period].max())

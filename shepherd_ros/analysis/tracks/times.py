@@ -14,7 +14,7 @@ from shepherd_ros.analysis.tracks.cells import Impossible, NumberReader
 from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.geometry import Array
 
-ORDERS = DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day-first", "month-first", "year-first"
+DAY_FIRST, MONTH_FIRST, YEAR_FIRST = "day-first", "month-first", "year-first"
 #: In place of a date's number.
 SECONDS, CLOCK = -1, -2
 _STAMP = re.compile(r"([^:]{5,}?\d)(?:[Tt_]|,? +)(\d\d?:\d\d.*)")
