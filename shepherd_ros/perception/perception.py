@@ -32,7 +32,7 @@ from shepherd_ros.perception.detectors.networks.catalogue import finder_for
 from shepherd_ros.perception.snapshots import Snapshots
 from shepherd_ros.perception.tracking.belief import Belief
 from shepherd_ros.perception.tracking.link import TEAMMATE_MEMORY, Link
-from shepherd_ros.perception.tracking.tracker import Tracker
+from shepherd_ros.perception.tracking.tracker import ROBOTS, Tracker
 
 _POSES_KEPT, _VIEWS_KEPT, _SNAPSHOTS_KEPT = 100, 40, 20
 #: Seconds by which a network's frames may trail the LIDAR's, which keep the robot clear meanwhile.
@@ -66,7 +66,7 @@ class Perception:
         mission = self._mission
         reach = person_range(mission.profile.lidar, mission.body) if mission.profile.lidar else 0.0
         self._belief = Belief(mission.site.solid, mission.closest, mission.pen, reach)
-        self._robots = Tracker(mission.site.solid, memory=TEAMMATE_MEMORY)
+        self._robots = Tracker(mission.site.solid, TEAMMATE_MEMORY, ROBOTS)
         self._obstacles = self._mapped_obstacles = NO_POINTS
         self._density: Density | None = None
         self._poses: deque[Pose] = deque(maxlen=_POSES_KEPT)

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from shepherd_ros.core.geometry import Region, Walls
+from shepherd_ros.core.geometry import Region, Walls, directions
 from shepherd_ros.core.values import Cloud, Pose
 from shepherd_ros.perception.perception import Perception
+from shepherd_ros.perception.tracking.link import TEAMMATE_MEMORY
 from shepherd_ros.perception.tracking.shape import flock_shape
-from shepherd_ros.perception.tracking.tracker import Tracker
+from shepherd_ros.perception.tracking.tracker import ROBOTS, Tracker
 
 WEST = Region([(-50, -50), (5, -50), (5, 50), (-50, 50)])
 
@@ -39,6 +40,18 @@ def test_a_walking_mob_keeps_its_count_and_gives_its_velocity(count):
         tracks = show(tracker, tick / 5, seen + rng.normal(0, 0.15, seen.shape))
     assert len(tracks) == pytest.approx(count, rel=0.02, abs=1)
     assert tracks.velocities.mean(axis=0) == pytest.approx([0.8, 0], abs=0.1)
+
+
+def test_teammates_that_dart_to_and_fro_leave_no_phantoms():
+    rng = np.random.default_rng(0)
+    places, ways = 6.0 * np.column_stack(np.divmod(np.arange(11), 4)), np.zeros((11, 2))
+    tracker, counts = Tracker(memory=TEAMMATE_MEMORY, motion=ROBOTS), []
+    for tick in range(300):
+        wanted = directions(np.arange(11) + np.pi * ((tick + 3 * np.arange(11)) // 15))
+        ways += np.clip(4 * wanted - ways, -0.6, 0.6)
+        places += ways / 5
+        counts.append(len(show(tracker, tick / 5, places + rng.normal(0, 0.15, places.shape))))
+    assert set(counts[10:]) == {11}
 
 
 def test_out_of_sight_is_remembered_and_seen_absent_is_forgotten():

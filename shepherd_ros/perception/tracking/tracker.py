@@ -5,6 +5,7 @@ lowers. Only ground that a sensor has seen to be empty gives a miss, so being un
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -20,8 +21,6 @@ POSITION, VELOCITY = slice(0, 2), slice(2, 4)
 VARIANCE, COVARIANCE, SPEED_VARIANCE, HEADING, SEEN_AT, SHARP_AT, SCORE, DRIFT = range(4, 12)
 ID, HITS, CONFIRMED, LOOKS, FOUND_AT = range(12, 17)
 
-_ACCELERATION_NOISE = 0.35  # m2/s3
-_NEW_SPEED_VARIANCE = 0.5  # m2/s2
 _GATE_SIGMAS, _LEAST_GATE, _GATE = 3.5, 0.7, 1.2  # and m
 _WIDE_GATE, _WIDEST_GATE = 2.5, 6.0  # m, for a track that has been lost briefly, and for long
 _COARSE_ERROR = 0.7  # m
@@ -43,10 +42,25 @@ _SHARED_STEP, _SHARED_TURN = 0.6, 1.2  # of their mean surprise: to positions; t
 _WALKING = 0.35  # m/s; any slower, and velocity is mostly noise
 
 
+@dataclass(frozen=True)
+class MotionModel:
+    acceleration_noise: float  # m2/s3
+    new_speed_variance: float  # m2/s2
+    #: Whether neighbours move together, and hide among each other.
+    flocks: bool
+
+
+ANIMALS = MotionModel(0.35, 0.5, flocks=True)
+#: They dart, and each goes its own way. A track that fell behind would linger as another robot.
+ROBOTS = MotionModel(4.0, 4.0, flocks=False)
+
+
 class Tracker:
-    def __init__(self, walls: Walls | None = None, memory: float = math.inf) -> None:
+    def __init__(
+        self, walls: Walls | None = None, memory: float = math.inf, motion: MotionModel = ANIMALS
+    ) -> None:
         """No track outlives `memory` unseen."""
-        self.walls, self._memory = walls or Walls(), memory
+        self.walls, self._memory, self._motion = walls or Walls(), memory, motion
         #: Beyond this many tracks, those that are only remembered give way.
         self.most = math.inf
         #: A row for each track, in the order of their ids.
@@ -86,7 +100,8 @@ class Tracker:
 
         slack = 2 * max(0.0, errors.max(initial=0.0) - 0.25)
         rows, columns = self._associate(found, errors, slack)
-        self._follow_flock(rows, found[columns])
+        if self._motion.flocks:
+            self._follow_flock(rows, found[columns])
         self._correct(rows, found[columns], errors[columns], extras[columns])
         if len(rows) < len(self.table):
             self._miss(view)
@@ -139,7 +154,7 @@ class Tracker:
         ahead = table[:, POSITION] + table[:, VELOCITY] * dt
         free = ~self.walls.blocks(table[:, POSITION], ahead)
         table[free, POSITION] = ahead[free]
-        noise = _ACCELERATION_NOISE * dt
+        noise = self._motion.acceleration_noise * dt
         gain = table[:, SPEED_VARIANCE] * dt
         table[:, VARIANCE] += dt * (2 * table[:, COVARIANCE] + gain + noise * dt / 3)
         table[:, COVARIANCE] += gain + noise * dt / 2
@@ -152,7 +167,7 @@ class Tracker:
         positions = table[rows, POSITION]
         velocities = table[rows, VELOCITY] * math.exp(-dt / 1.5)
         visible = table[~guessed]
-        if len(visible):
+        if len(visible) and self._motion.flocks:
             gaps, mates = cKDTree(visible[:, POSITION]).query(positions, k=[1, 2, 3, 4, 5])
             near = gaps < _FLOCK_MATE_RANGE
             mates = np.minimum(mates, len(visible) - 1)
@@ -167,7 +182,7 @@ class Tracker:
         table[rows, VELOCITY] = velocities
         # When it is next seen, its position starts afresh, and its velocity does not leap.
         table[hidden, VARIANCE] = 0.05 + table[hidden, DRIFT] ** 2
-        table[hidden, COVARIANCE : HEADING + 1] = 0.0, _NEW_SPEED_VARIANCE, np.nan
+        table[hidden, COVARIANCE : HEADING + 1] = 0.0, self._motion.new_speed_variance, np.nan
 
     def _unexplained(self, found: Array, errors: Array) -> Array:
         sharp = self.table[self.table[:, SHARP_AT] > -np.inf, POSITION]
@@ -227,7 +242,7 @@ class Tracker:
         if view is not None:
             missed = missed[view.contains(table[missed, POSITION])]
         table[missed, SCORE] -= 1
-        if view is not None:
+        if view is not None and self._motion.flocks:
             refuted = (table[missed, SCORE] <= 0) & (table[missed, HITS] >= _HITS_TO_KEEP)
             for row in missed[refuted][:_MOST_MOVED]:
                 self._move_out_of_sight(row, view)
@@ -257,7 +272,7 @@ class Tracker:
     def _add(self, found: Array, errors: Array, extras: Array) -> None:
         new = np.zeros((len(found), self.table.shape[1]))
         new[:, POSITION], new[:, VARIANCE] = found, errors * errors
-        new[:, SPEED_VARIANCE], new[:, [HEADING, LOOKS]] = _NEW_SPEED_VARIANCE, extras
+        new[:, SPEED_VARIANCE], new[:, [HEADING, LOOKS]] = self._motion.new_speed_variance, extras
         new[:, ID] = np.arange(self._next_id, self._next_id + len(found))
         new[:, [SEEN_AT, FOUND_AT, HITS, SCORE]] = self.t, self.t, 1, _NEW_SCORE
         new[:, SHARP_AT] = np.where(errors <= _COARSE_ERROR, self.t, -np.inf)
