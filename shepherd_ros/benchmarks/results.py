@@ -18,21 +18,23 @@ from typing import Any
 
 import click
 
+from shepherd_ros.benchmarks.perception import EMPTY_SITES, data_folder
 from shepherd_ros.core.files import write_whole
 from shepherd_ros.sim.sweep import code_version
 
 _BLOCK = re.compile(r"<!-- shepherd ((?:bench|study) (\S+).*?) -->\n(.*?)<!-- end(.*?) -->", re.S)
-#: Without other people's files these give fewer rows, which must not replace the whole table.
-_NEED_DATA = (
-    "tasks",
-    "large-mobs",
-    "farm-map",
-    "perception",
-    "tracking",
-    "collars",
-    "real-ground",
-    "real-drives",
-)
+_SITES = [f"empty-ground/{site}" for site in EMPTY_SITES]
+#: Folders of SHEPHERD_DATA. Without them a suite gives fewer rows, which must not replace them all.
+_NEEDED = {
+    "tasks": ["paddocks"],
+    "large-mobs": ["paddocks"],
+    "farm-map": ["../cases"],
+    "perception": ["aerial-sheep", "cattle-count", "thermal-sheep", *_SITES],
+    "tracking": ["real-drives"],
+    "collars": ["goat-loggers"],
+    "real-ground": _SITES,
+    "real-drives": ["real-drives"],
+}
 
 
 @click.command()
@@ -48,8 +50,8 @@ def main(page: Path, names: tuple[str, ...]) -> None:
         if (names and name not in names) or version.strip() == code_version():
             continue
         click.echo(f"shepherd {command}", err=True)
-        if name in _NEED_DATA and "SHEPHERD_DATA" not in os.environ:
-            click.echo("It needs SHEPHERD_DATA.", err=True)
+        if absent := [f for f in _NEEDED.get(name, ()) if not (data_folder() / f).is_dir()]:
+            click.echo(f"It needs these in SHEPHERD_DATA: {', '.join(absent)}.", err=True)
             left.append(name)
         elif report := _run(command, page.parent):
             _replace(page, command, f"{tables(report)}\n\n`shepherd {command}`, {stamp}")

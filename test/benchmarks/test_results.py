@@ -36,6 +36,16 @@ def test_it_rewrites_what_it_can_measure_and_does_not_measure_it_twice(tmp_path,
     assert "no table for typo" in CliRunner().invoke(results.main, [str(page), "typo"]).output
 
 
+def test_a_table_is_kept_when_only_some_of_its_data_is_here(tmp_path, monkeypatch):
+    for folder in ("aerial-sheep", "thermal-sheep", "empty-ground/tuniu"):
+        (tmp_path / folder).mkdir(parents=True)
+    monkeypatch.setenv("SHEPHERD_DATA", str(tmp_path))
+    (page := tmp_path / "results.md").write_text(PAGE)
+    ran = CliRunner().invoke(results.main, [str(page), "perception"])
+    assert ran.exit_code == 1 and page.read_text() == PAGE
+    assert "SHEPHERD_DATA: cattle-count, empty-ground/garfield." in ran.output
+
+
 def test_a_missed_target_stands_out():
     table = results.tables({"rows": [Row("a|b", 3.0, "at most", 2, "why").as_json()]})
     assert table.splitlines()[-1] == r"| a\|b | **3, missed** | at most 2 | why |"
