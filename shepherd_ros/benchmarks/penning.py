@@ -7,16 +7,17 @@ from shepherd_ros.benchmarks.fixtures.scenario_runs import in_brief, run_seeds
 from shepherd_ros.benchmarks.rows import Row
 from shepherd_ros.sim.sweep import Sweep
 
-SCENARIOS = ("demo", "drone", "scattered")
-SEEDS, NEEDED = 20, 18
+SEEDS = 20
+#: Each scenario, and how many of its runs must succeed.
+SCENARIOS = {"demo": 18, "drone": 18, "scattered": 20}
 
 
 def measure(sweep: Sweep) -> Iterator[Row]:
-    for name in SCENARIOS:
+    for name, needed in SCENARIOS.items():
         runs = run_seeds(sweep, name, SEEDS)
         penned = sum(run["success"] for run in runs)
         title = f"{name}: runs of {SEEDS} with every animal penned"
-        yield Row(title, penned, "at least", NEEDED, in_brief(runs))
+        yield Row(title, penned, "at least", needed, in_brief(runs))
         if name == "scattered":
             yield Row(
                 f"{name}: mean time, s", mean(run["time_s"] for run in runs), "at most", 550, ""
