@@ -37,3 +37,7 @@ def test_a_rendered_person_is_closed_on_only_if_the_gate_is_blind_to_height():
     assert [run(case)["violations"] for case in first] == [[], []]
     unguarded = [run(replace(case, guarded=False))["violations"] for case in first]
     assert "toward a person" in str(unguarded)
+
+
+def test_a_robot_whose_lidar_goes_blank_beside_a_sheep_does_not_drive_at_it():
+    assert run(FaultCase("non-finite", 1010))["violations"] == []

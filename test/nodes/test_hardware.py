@@ -197,6 +197,22 @@ def test_preflight_finds_the_subtler_faults(rehearsal, bystander, tmp_path):
     assert "camera/preview" not in problems
 
 
+def test_a_lidar_that_goes_blank_is_named(rehearsal, bystander):
+    robot = rehearsal("twist")
+    node, executor = bystander(robot)
+    outlet, heard = node.create_publisher(LaserScan, "scan", 1), []
+
+    def publish():
+        heard.append(outlet.get_subscription_count() > 0)
+        ranges = [3.0 if sum(heard) < 10 else float("inf")] * 90
+        scan = LaserScan(ranges=ranges, range_max=9.0, angle_increment=0.07)
+        scan.header.stamp = node.get_clock().now().to_msg()
+        outlet.publish(scan)
+
+    node.create_timer(0.1, publish)
+    assert "gone blank, just after seeing something 3.0 m away" in preflight(robot, executor)
+
+
 @pytest.mark.parametrize("users_own", [None, "LARGE_DATA"])
 def test_what_stops_the_robot_shares_no_lock_with_a_node_that_may_hang(
     users_own, tmp_path, monkeypatch

@@ -4,9 +4,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.frames import camera_frame, rotation
 from shepherd_ros.core.geometry import wrap
-from shepherd_ros.core.values import SIGMAS, Cloud, Detections, Fix, Kind, Pose
+from shepherd_ros.core.values import SIGMAS, Cloud, Detections, Fix, Kind, Pose, Scan
 from shepherd_ros.perception.localisation.input_filter import InputFilter
 from shepherd_ros.perception.perception import Perception
 from shepherd_ros.scenario.deployment import real_mission
@@ -187,3 +188,34 @@ def test_a_slow_network_may_trail_the_lidar_but_not_stop():
         perception.read(replace(scan, t=t))
         times.append(scene.t if (scene := perception.scene()) else None)
     assert times == [0, 1, 2, None] and perception.silences(3.0) == ["no camera for 3.0 s"]
+
+
+def scan_with(returns, degrees=360):
+    ranges = np.full(degrees, np.inf)
+    ranges[list(returns)] = list(returns.values())
+    return Scan(EPOCH, -math.radians(degrees) / 2, math.radians(1), ranges, np.empty(0))
+
+
+@pytest.mark.parametrize(("beam", "degrees"), [(0, 360), (180, 360), (135, 270)])
+def test_a_lidar_that_goes_blank_beside_something_is_refused_until_it_sees_again(beam, degrees):
+    input_filter, blank = InputFilter(real("twist")), scan_with({}, degrees)
+    input_filter.check_sight(blank)
+    input_filter.check_sight(scan_with({beam: 2.4, 90: 30.0}, degrees))
+    for _ in range(2):
+        with pytest.raises(InputError, match=r"gone blank, just after seeing something 2\.4 m"):
+            input_filter.check_sight(blank)
+    input_filter.check_sight(scan_with({beam: 12.0}, degrees))
+    input_filter.check_sight(blank)
+
+
+def test_only_what_was_at_the_edge_of_a_lidars_view_may_pass_out_of_it():
+    def is_missed(beam):
+        input_filter = InputFilter(real("twist"))
+        input_filter.check_sight(scan_with({beam: 2.4}, 270))
+        try:
+            input_filter.check_sight(scan_with({}, 270))
+        except InputError:
+            return True
+        return False
+
+    assert [is_missed(beam) for beam in (5, 40, 230, 265)] == [False, True, True, False]

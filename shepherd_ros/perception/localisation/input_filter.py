@@ -21,6 +21,8 @@ _NOTICEABLE = 0.05  # m or rad, after which no real sensor gives the same data
 _STANDING = 0.05  # m/s or rad/s
 _OLDEST_FIX = 1.5  # s
 _FALLEN = 1.0  # rad from upright
+_NEAR = 10.0  # m; from farther off, a bump may lift a planar LIDAR's beam over a sheep
+_EDGE = 0.5  # rad at each end of a part circle, from where a thing may pass out of a scan
 _MOST_BRIGHT, _FEW_BRIGHT = 0.25, 100  # of the returns, and how many, that teammates could give
 
 
@@ -37,6 +39,7 @@ class InputFilter:
         self._stamps: dict[str, float] = {}
         self._contents: dict[str, tuple[object, float]] = {}
         self._moved = 0.0
+        self._nearest_return = math.inf
         self._now = -math.inf
         self._frames: dict[str, str] = {}
         self._altimeter = Altimeter()
@@ -99,6 +102,19 @@ class InputFilter:
             self.faults[name] = "it is frozen: the same data comes again and again"
             return False
         return True
+
+    def check_sight(self, scan: Scan) -> None:
+        """A dead LIDAR's scan is like an empty field's, but a field does not empty all at once."""
+        ranges, step = scan.ranges, abs(scan.angle_step)
+        if np.isfinite(ranges).any():
+            if (span := step * len(ranges)) < math.tau - _EDGE:
+                ranges = ranges[abs(step * np.arange(len(ranges)) - span / 2) < span / 2 - _EDGE]
+            self._nearest_return = float(ranges.min(initial=math.inf))
+        elif self._nearest_return < _NEAR:
+            raise InputError(
+                f"it has gone blank, just after seeing something {self._nearest_return:.1f} m "
+                "away: check that it works, by walking into its view"
+            )
 
     def odometry(self, now: float, raw: Pose) -> Pose | None:
         """The pose on the map, whose z is altitude."""
