@@ -12,7 +12,7 @@ from shepherd_ros.core.errors import InputError
 from shepherd_ros.core.geometry import Array
 from shepherd_ros.core.mission import Mission
 from shepherd_ros.core.terrain import above_ground
-from shepherd_ros.core.values import Pose, Scan
+from shepherd_ros.core.values import Pose
 from shepherd_ros.messages import driver, flock, motion, sensors
 from shepherd_ros.messages.camera_feed import CameraFeed, check_same_camera, gimbal_attitude
 from shepherd_ros.messages.common import Fields, time_of
@@ -129,8 +129,7 @@ class SensorInputs:
 
         if self._topics.is_wanted("lidar", message, content):
             raw = sensors.decode_scan(message) if planar else sensors.decode_cloud(message)
-            if isinstance(raw, Scan):
-                self.input_filter.check_sight(raw)
+            self.input_filter.check_sight(raw)
             if reading := self.input_filter.levelled(raw):
                 encoded = driver.encode_reading(reading, self._robot, self._mission.profile)
                 self._hand_on(*encoded.popitem())

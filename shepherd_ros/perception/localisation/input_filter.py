@@ -12,7 +12,7 @@ from shepherd_ros.core.geometry import norm
 from shepherd_ros.core.mission import Mission
 from shepherd_ros.core.profile import NO_REFLECTORS
 from shepherd_ros.core.terrain import ground_height
-from shepherd_ros.core.values import CLOCK_TOLERANCE, Cloud, Fix, Pose, Scan, all_finite
+from shepherd_ros.core.values import CLOCK_TOLERANCE, Cloud, Fix, Pose, Reading, Scan, all_finite
 from shepherd_ros.perception.localisation.altimeter import Altimeter
 from shepherd_ros.perception.localisation.deskewing import deskewed
 from shepherd_ros.perception.localisation.pose_filter import PoseFilter
@@ -103,9 +103,11 @@ class InputFilter:
             return False
         return True
 
-    def check_sight(self, scan: Scan) -> None:
+    def check_sight(self, reading: Reading) -> None:
         """A dead LIDAR's scan is like an empty field's, but a field does not empty all at once."""
-        ranges, step = scan.ranges, abs(scan.angle_step)
+        if not isinstance(reading, Scan):
+            return
+        ranges, step = reading.ranges, abs(reading.angle_step)
         if np.isfinite(ranges).any():
             if (span := step * len(ranges)) < math.tau - _EDGE:
                 ranges = ranges[abs(step * np.arange(len(ranges)) - span / 2) < span / 2 - _EDGE]
