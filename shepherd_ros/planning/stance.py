@@ -54,9 +54,9 @@ class Stances:
         behind = point, to_points(target.push), beside, standoff
         loyalty = self._loyalty(situation, point, target)
         spot = driving_position(context, position, *behind, loyalty, situation.people)
-        return Stance(
-            spot, standoff, share < 1 or context.paths.site.limits.between(position, spot)
-        )
+        paths = context.paths
+        barred = paths.site.limits.between(position, spot) or paths.person_between(position, spot)
+        return Stance(spot, standoff, share < 1 or barred)
 
     def behind_middle(self, situation: Situation, survey: Survey, standoff: float) -> Stance:
         loose, way = situation.animals.positions[survey.loose], self._cost_to_go.way(survey.middle)

@@ -30,6 +30,7 @@ _IN_A_GAP = 4.0  # m from a fence, where a mob that was left might be split or j
 _AT_WORK_WITHIN = 30.0  # m
 _LAME_BERTH, _OBSTACLE_BERTH = 5.0, 0.7  # m; the second is beyond the safe distance from a fence
 _STRIDES = 3.0  # s ahead, where someone who is walking is also given a berth
+_STANDING = 0.3  # m/s
 _BODY = 1.3  # m from a track, within which a LIDAR return is its own
 _BRAKING_TIME = 1 / 1.2  # s
 _FENCE_SHARE = 0.9  # of the margin, so that a path along the margin is not slowed
@@ -88,6 +89,7 @@ class Supervisor:
         context = self.planner.context
         if context.robot.heights:
             context.flock_model.fly_at(pose.z)
+        context.paths.keep_clear_of(_standing(scene), context.robot.person_berth)
         plan = self._plan(dt, pose.position, own_time)
         if context.robot.heights:
             plan = replace(plan, height=self._altitude.height(context, pose.position, plan, scene))
@@ -187,6 +189,11 @@ class Supervisor:
                 limits += self._monitor.obstacles(pose, scene.suspects.positions, robot.closest)
         east, north = velocity.tolist()
         return np.array(slide_past(east, north, limits)[:2]) if limits else velocity
+
+
+def _standing(scene: Scene) -> Array:
+    still = scene.people.positions[norm(scene.people.velocities) < _STANDING]
+    return np.concatenate([still, scene.bystanders.positions])
 
 
 def _is_charged(pose: Pose, animals: Tracks, within: float) -> bool:

@@ -15,6 +15,7 @@ from shepherd_ros.core.tasks import Drive
 from shepherd_ros.core.values import Plan, Pose, Scene, Tracks
 from shepherd_ros.planning.context import PlannerContext, RobotLimits
 from shepherd_ros.planning.supervisor import Supervisor
+from shepherd_ros.planning.tactics.collect_and_drive import CollectAndDrive
 from shepherd_ros.planning.tasks.executor import TaskExecutor
 from shepherd_ros.planning.welfare import WelfareMonitor, share_running
 from shepherd_ros.scenario.loading import load_scenario
@@ -131,3 +132,16 @@ def test_it_slides_past_an_animal_never_backs_off_and_stands_for_a_charge(wanted
     animal = replace(Tracks.standing(np.array([(2.2, 0)])), velocities=np.array([(-coming, 0)]))
     velocity = Supervisor(executor, Welfare()).step(Pose(0, 0, 0), Scene(0, animal)).velocity
     assert velocity == pytest.approx(allowed, abs=1e-6)
+
+
+def test_it_finds_its_way_round_two_people_who_stand_too_close_to_pass_between():
+    robot, position = RobotLimits(1.6, person_berth=8.2), np.array([-60.0, 0.5])
+    task = Drive(centre=(80, 0), radius=5)
+    planner = TaskExecutor(PlannerContext.of(Site(), robot, 5), task, CollectAndDrive)
+    supervisor, flock = Supervisor(planner, Welfare()), Tracks.standing(directions(np.arange(5.0)))
+    pair = Tracks.standing(np.array([(-35.0, 8), (-35, -8)]))
+    for t in np.arange(0, 70, 0.2):
+        plan = supervisor.step(Pose(t, *position), Scene(t, flock, bystanders=pair))
+        position = position + 0.2 * plan.velocity
+        assert np.linalg.norm(pair.positions - position, axis=1).min() > 8
+    assert position[0] > -25

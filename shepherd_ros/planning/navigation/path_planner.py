@@ -1,8 +1,9 @@
-"""Gets the robot to a spot: round walls, and round the animals' flight zone, never through it."""
+"""Gets the robot to a spot: round walls, people who stand, and the animals' flight zone."""
 
 import math
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from shepherd_ros.core.geometry import NO_POINTS, Array, distance, norm, unit
 from shepherd_ros.core.paddock import Site
@@ -15,8 +16,10 @@ _WINDOW_CELLS = 1600
 _FINEST_CELL = 1.5  # m
 _WINDOW_SNAP = 16.0  # m, so that one window serves for a while
 _DISTURBANCE = 25.0  # the cost of a metre among the animals, in metres of open ground
+_INTRUSION = 200.0  # the same, within a person's berth
 _ARRIVAL_GAIN = 0.8  # 1/s
 _LOOK_AHEAD = 6.0  # m
+_GRAZE = 0.1  # m
 
 
 class PathPlanner:
@@ -36,6 +39,15 @@ class PathPlanner:
         self._path = NO_POINTS
         self._planned_at = -math.inf
         self._planned_for = np.zeros(2)
+        self._people, self._berth = NO_POINTS, 0.0
+
+    def keep_clear_of(self, people: Array, berth: float) -> None:
+        """Those who stand. Steering alone would not find the way round two of them."""
+        self._people, self._berth = people, berth
+
+    def person_between(self, position: Array, spot: Array) -> bool:
+        passing, at_ends = _passing(position, spot, self._people)
+        return bool((passing < np.minimum(at_ends - _GRAZE, self._berth)).any())
 
     def velocity(
         self, t: float, position: Array, spot: Array, animals: Array, zone: float
@@ -85,15 +97,10 @@ class PathPlanner:
     def _in_the_way(self, position: Array, spot: Array, animals: Array, zone: float) -> bool:
         if len(self.passable.limits) and self._walled(position, spot[None])[0]:
             return True
-        line = spot - position
-        if not len(animals) or (length := math.hypot(*line)) < 2.0:
-            return False
-        offsets = animals - position
-        along = np.minimum(np.maximum(offsets @ line / length**2, 0), 1)
-        closest = norm(offsets - along[:, None] * line)
         # An animal is in the way if the line passes it much closer than either end is.
-        at_ends = np.minimum(norm(offsets), norm(offsets - line))
-        return bool((closest < 0.8 * np.minimum(at_ends, zone)).any())
+        passing, at_ends = _passing(position, spot, animals)
+        through = (passing < 0.8 * np.minimum(at_ends, zone)).any()
+        return bool(through) or self.person_between(position, spot)
 
     def _plan(self, position: Array, spot: Array, animals: Array, zone: float) -> Array:
         ends = np.array([position, spot])
@@ -102,6 +109,7 @@ class PathPlanner:
             lattice = self._lattice_round(ends, room)
             depth = np.maximum(0, 1 - lattice.grid.distances_to(animals) / max(zone, 1.0))
             weights = 1 + _DISTURBANCE * depth**2
+            weights += _INTRUSION * self._intrudes(lattice.grid.points, lattice.grid.cell / 2)
             here, there = lattice.grid.cells(ends)
             costs, following = lattice.costs_from(np.array([there]), weights)
             if math.isfinite(costs[here]):
@@ -116,7 +124,11 @@ class PathPlanner:
     def _pinched(self, path: Array) -> bool:
         steps = np.diff(path, axis=0)
         along = np.concatenate([path[:-1] + share * steps for share in (0, 0.25, 0.5, 0.75)])
-        return bool((self.passable.limits.clearance(along) < 0.9 * self.margin).any())
+        squeezed = self.passable.limits.clearance(along) < 0.9 * self.margin
+        return bool((squeezed | self._intrudes(along)).any())
+
+    def _intrudes(self, points: Array, slack: float = 0.0) -> Array:
+        return cdist(points, self._people).min(axis=1, initial=np.inf) < self._berth + slack
 
     def _lattice_round(self, ends: Array, room: float) -> Lattice:
         low = np.floor((ends.min(axis=0) - room) / _WINDOW_SNAP) * _WINDOW_SNAP
@@ -130,3 +142,12 @@ class PathPlanner:
             walls = self.passable.limits.near((low + high) / 2, distance(low, high) / 2)
             self._lattice = Lattice(Grid(walls, low, high, cell), self.margin)
         return self._lattice
+
+
+def _passing(start: Array, end: Array, points: Array) -> tuple[Array, Array]:
+    """How near a straight walk comes to each point, and how near it is at the nearer end."""
+    line, offsets = end - start, points - start
+    if not len(points) or (length := math.hypot(*line)) < 2.0:
+        return np.empty(0), np.empty(0)
+    along = np.minimum(np.maximum(offsets @ line / length**2, 0), 1)
+    return norm(offsets - along[:, None] * line), np.minimum(norm(offsets), norm(offsets - line))
