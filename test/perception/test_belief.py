@@ -152,3 +152,34 @@ def test_a_good_count_is_not_replaced_as_the_view_gets_worse():
     for sample in 20 * [Sample(100, 0, 0, 0, 0)] + 30 * [Sample(96, 60, 30, 5, 80)]:
         lot.add(sample)
     assert lot.best > 99 and lot.unseen < 5
+
+
+def whole(*counts):
+    return [Sample(count, 0, 0, 0, 12) for count in counts]
+
+
+@pytest.mark.parametrize("glimpse", [[], 4 * [Sample(105, 30, 20, 0, 0)]])
+def test_a_packed_mob_in_plain_view_is_counted_by_its_fullest_views(glimpse):
+    lot, half_seen = Lot(), Sample(70, 20, 30, 30, 12)
+    for sample in [*glimpse, *8 * [*whole(100, 99, 97, 100, 99, 98), half_seen], *whole(101)]:
+        lot.add(sample)
+    assert lot.best == 100 and 0.25 < lot.variance < 1.5
+
+
+def test_a_whole_view_does_not_forget_that_one_was_lost():
+    lot = Lot()
+    for sample in whole(*20 * [100]):
+        lot.add(sample)
+    lot.lost += 1
+    lot.restart()
+    for sample in whole(*100 * [99]):
+        lot.add(sample)
+    assert (lot.best, lot.lost) == (100, 1)
+
+
+def test_a_flock_that_stood_its_ground_and_then_walked_is_no_reason_to_doubt_a_stray():
+    watcher = Watcher()
+    watcher.watch(10, FLOCK, robot=np.array([2.2, 1.5]))
+    watcher.watch(20, lambda t: walking(t, 0.3))
+    scene = watcher.watch(1, np.vstack([walking(20, 0.3), (50, 0)]))
+    assert (scene.animals.positions[:, 0] > 40).sum() == 1

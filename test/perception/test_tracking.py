@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -122,3 +124,13 @@ def test_a_track_is_not_carried_through_a_fence_with_its_flock():
         others = [(x + 2 * k, 3 - swerve) for k in range(1, 9)]
         tracks = show(tracker, 0.2 * step, others + [(x, 0.05)] * (step < 25), error=0.05)
     assert len(tracks) == 9 and tracks.positions[:, 1].min() > 0
+
+
+def test_a_stray_that_goes_behind_a_pen_wall_is_not_taken_to_have_joined_those_inside():
+    tracker = Tracker(Walls.along([(4.2, -20), (4.2, 20)], 1.1))
+    penned = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)]
+    # The robot sees all but a strip along the far side of the wall.
+    view = SimpleNamespace(contains=lambda points: abs(points[:, 0] - 4.55) > 0.35)
+    for tick in range(50):
+        tracks = show(tracker, tick / 5, [*penned, (5.1, 0)] if tick < 25 else penned, view)
+    assert np.count_nonzero(tracks.positions[:, 0] > 4.2) == 1

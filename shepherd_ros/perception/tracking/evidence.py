@@ -44,8 +44,8 @@ class Evidence:
         self._waited = 0.0
         #: About the nearest that these animals let the robot come before they walk.
         self._yield_range = _USUAL_YIELD
-        #: How many lone things have turned out to be animals, and how many to stand like rocks.
-        self._lone_animals = self._lone_clutter = 0
+        #: How many lone things have turned out to be animals.
+        self._lone_animals = 0
         self._camera_found = self._camera_missed = 0
 
     def update(self, dt: float, robot: Array, things: Tracks, refound: Array) -> None:
@@ -86,9 +86,8 @@ class Evidence:
         table[shy & (ranges < self._pressing), PRESSED] += dt
         if len(rows := (resting & ((table[:, MOVED] == 0) | ~walking)).nonzero()[0]):
             self._compare(dt, rows, things, ranges, walking & seen)
-            lone = (table[rows, LIKE_A_ROCK] == 0) & (table[rows, MOVED] == 0)
-            rocks = rows[lone & (self._against()[rows] > _STOOD / 2)]
-            table[rocks, LIKE_A_ROCK], self._lone_clutter = 1, self._lone_clutter + len(rocks)
+            stood = (table[rows, MOVED] == 0) & (self._against()[rows] > _STOOD / 2)
+            table[rows[stood], LIKE_A_ROCK] = 1
 
     def looked(self, things: Tracks, cover: Callable[[Array], Array]) -> None:
         """A camera has had a look from the side, and may have seen an animal at each or none."""
@@ -105,7 +104,9 @@ class Evidence:
     def probabilities(self, looks: Array) -> Array:
         """`looks` are the detector's own log odds."""
         table = self._table
-        odds = (1 + self._lone_animals) / (1 + self._lone_clutter)
+        # Not those that have since walked off, nor those that stand in a flock.
+        rocks = (table[:, LIKE_A_ROCK] > table[:, MOVED]) & (table[:, COMPANY] == 0)
+        odds = (1 + self._lone_animals) / (1 + np.count_nonzero(rocks))
         prior = min(max(_PRIOR + math.log(odds), _PRIOR_LIMITS[0]), _PRIOR_LIMITS[1])
         idling = np.log(_IDLE + (1 - _IDLE) * np.exp(-table[:, STILL] / _GRAZING_PAUSE))
         unmoved = prior + table[:, COMPANY] + idling + looks + _RECOGNISED * self.recognised

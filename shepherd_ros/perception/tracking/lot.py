@@ -20,6 +20,8 @@ _HIDDEN_VARIANCE, _LASTING, _DENSEST = 1.5, 4.0, 1.5
 _UNCROWDED, _CROWDING = 0.3, 3.2
 _LESS_SURE, _PLAIN_VARIANCE = 2.0, 0.5  # times the variance, and so much more
 _PLAIN_FOR, _PLAIN, _PLAIN_SHARE = 10, 1.5, 0.03  # samples; animals; of the count
+#: Samples with every animal in sight: how many are needed and kept, and which of them is taken.
+_WHOLE_NEEDED, _WHOLE_KEPT, _WHOLE_QUANTILE = 10, 60, 0.8
 _ON_ITS_MARK, _AMONG_THE_MARKS = 0.9, 8.0  # m
 _LYING_VARIANCE = 0.3
 _DETECTOR_ERROR, _PACKED_ERROR = 0.005, 0.025  # for each animal, which no averaging removes
@@ -59,6 +61,8 @@ class Lot:
     #: The samples of this spell of standing or of moving, the latest first.
     _samples: list[Sample] = field(default_factory=list)
     spell: int = 0
+    #: Those of any spell that had them all in sight, with the lost added.
+    _whole: list[Sample] = field(default_factory=list)
     _best_is_of_this_spell: bool = False
     _thorough: bool = False
     #: Of the counts that led up to the best.
@@ -73,8 +77,31 @@ class Lot:
         self._samples, self.spell, self._best_is_of_this_spell = [], 0, False
 
     def add(self, sample: Sample) -> bool:
-        """Whether this gave the best count yet, which is the one with the highest lower bound."""
+        """Whether this gave the best count yet."""
         self._samples, self.spell = [sample, *self._samples[: _LONGEST - 1]], self.spell + 1
+        return self._seen_whole(sample) or self._averaged()
+
+    def _seen_whole(self, sample: Sample) -> bool:
+        """With none hidden, a count errs by taking two for one, so an average would be short."""
+        if sample.hidden or sample.remembered or sample.unseen >= _PLAIN:
+            return False
+        sample = sample._replace(found=sample.found + self.lost)
+        least = self.best - max(_leeway(self.best), SIGMAS * math.sqrt(self.variance))
+        self._whole = [s for s in (sample, *self._whole) if s.found >= least][:_WHOLE_KEPT]
+        if len(self._whole) < _WHOLE_NEEDED:
+            return False
+        found, _, unseen, _, packed = np.array(self._whole).T
+        # The marks that go with the count are this sample's, so it must be one that agrees.
+        if sample.found != np.quantile(found, _WHOLE_QUANTILE, method="lower"):
+            return False
+        self.best, self.unseen = sample.found, float(unseen.mean())
+        self.variance = _LASTING * float(found.var()) / len(found)
+        self.variance += _lasting_variance(self.best, float(packed.mean()))
+        self._thorough, self._best_is_of_this_spell = True, False
+        return True
+
+    def _averaged(self) -> bool:
+        """Over this spell. The best count is the one with the highest lower bound."""
         if self.spell < _SHORTEST:
             return False
         used = np.array(self._samples[: math.ceil(_USED * self.spell)])
@@ -83,12 +110,12 @@ class Lot:
             float(used[:, 0].var()),
         )
         variance = (_HIDDEN_VARIANCE * hidden + _LASTING * spread) / len(used)
-        variance += (_DETECTOR_ERROR * count + _PACKED_ERROR * packed) ** 2
+        variance += _lasting_variance(count, packed)
         unseen = _DENSEST * float(used[: 1 + len(used) // 2, 2].mean())
         unseen += _CROWDING * hidden * max(0.0, hidden / max(count, 1.0) - _UNCROWDED)
         # So plain a view of them all overrules a higher count, which was of some of them twice.
         plain = len(used) >= _PLAIN_FOR and hidden + unseen + remembered < _PLAIN
-        overruled = plain and self.best - count > max(_PLAIN, _PLAIN_SHARE * count)
+        overruled = plain and self.best - count > _leeway(count)
         low = count - SIGMAS * math.sqrt(variance)
         growing = self._best_is_of_this_spell and _USED * self.spell <= _LONGEST
         # A view that gets worse must not wear a good count down, a little at a time.
@@ -105,6 +132,7 @@ class Lot:
             self._least_variance = min(variance, self._least_variance) if growing else variance
             self.best, self.variance, self.unseen = count, variance, unseen
             self._best_is_of_this_spell, self.lost = True, 0
+            self._whole = [] if overruled else self._whole
             return True
         if count > self.best - 1:  # a view that missed some that are known bounds nothing
             self.unseen = min(self.unseen, max(0.0, count + unseen - self.best))
@@ -115,7 +143,8 @@ class Lot:
         gaps = cdist(places, self.marks).min(axis=1, initial=np.inf)
         missed = places[(gaps > _ON_ITS_MARK) & (gaps < _AMONG_THE_MARKS)]
         self.best, self.marks = self.best + len(missed), np.concatenate([self.marks, missed])
-        self._best_is_of_this_spell &= not len(missed)
+        if len(missed):
+            self._best_is_of_this_spell, self._whole = False, []
         # It may have been marked a little way off, or others may have got up unseen.
         self.variance += _LYING_VARIANCE * len(missed)
         self.unseen += len(missed)
@@ -125,5 +154,15 @@ class Lot:
             self.unsure += other.best
             return
         self._samples = [each._replace(found=each.found + other.best) for each in self._samples]
+        self._whole = []
         for part in ("best", "variance", "unseen", "unsure", "lost"):
             setattr(self, part, getattr(self, part) + getattr(other, part))
+
+
+def _leeway(count: float) -> float:
+    """By how much two plain views of the same animals may differ."""
+    return max(_PLAIN, _PLAIN_SHARE * count)
+
+
+def _lasting_variance(count: float, packed: float) -> float:
+    return (_DETECTOR_ERROR * count + _PACKED_ERROR * packed) ** 2

@@ -252,6 +252,7 @@ class Tracker:
         table = self.table
         gaps = norm(table[:, POSITION] - table[row, POSITION])
         near = gaps < _FLOCK_MATE_RANGE
+        near[near] = ~self.walls.blocks(table[row, POSITION], table[near, POSITION])
         crowd = table[near, POSITION]
         if np.count_nonzero(near & (table[:, SEEN_AT] == self.t)) >= 3:
             places = centroid(crowd) + _HIDING_PLACES
