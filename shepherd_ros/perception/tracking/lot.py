@@ -92,7 +92,7 @@ class Lot:
             return False
         found, _, unseen, _, packed = np.array(self._whole).T
         # The marks that go with the count are this sample's, so it must be one that agrees.
-        if sample.found != np.quantile(found, _WHOLE_QUANTILE, method="lower"):
+        if sample.found != np.sort(found)[int(_WHOLE_QUANTILE * (len(found) - 1))]:
             return False
         self.best, self.unseen = sample.found, float(unseen.mean())
         self.variance = _LASTING * float(found.var()) / len(found)
