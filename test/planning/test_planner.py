@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from shepherd_ros.core.geometry import norm, to_points
 from shepherd_ros.core.paddock import Obstacle, Site
@@ -42,10 +43,10 @@ def test_the_cost_to_go_from_behind_a_pen_goes_in_by_the_mouth():
     assert follow(CostToGo(site, pen), site, pen, pen.in_front(-10.4))
 
 
-def walk(approach, start, spot, animals):
+def walk(approach, start, spot, animals, zone=15.0):
     path = [np.array(start, dtype=float)]
     for tick in range(600):
-        step = approach.waypoint(tick / 5, path[-1], np.array(spot), animals, 15.0) - path[-1]
+        step = approach.waypoint(tick / 5, path[-1], np.array(spot), animals, zone) - path[-1]
         path.append(path[-1] + step * min(1, 0.3 / max(norm(step), 1e-9)))
     assert norm(path[-1] - spot) < 0.1
     return np.array(path)
@@ -57,12 +58,23 @@ def test_the_approach_goes_round_the_flight_zone():
     assert norm(path[:, None] - flock).min() > 11
 
 
-def test_the_approach_shuns_a_gap_too_narrow_for_the_robot():
+# Each length puts the corner elsewhere on the grid.
+@pytest.mark.parametrize("end", range(20, 40, 2))
+def test_the_approach_shuns_a_gap_too_narrow_for_the_robot(end):
     blocks = [
-        Obstacle(outline=((0, s * 0.6), (3, s * 0.6), (3, s * 30), (0, s * 30))) for s in (1, -1)
+        Obstacle(outline=((0, s * 0.6), (3, s * 0.6), (3, s * end), (0, s * end))) for s in (1, -1)
     ]
     path = walk(PathPlanner(Site(None, blocks), 1.0, 1.6), (-10, 0), (10.0, 0), np.empty((0, 2)))
-    assert np.abs(path[:, 1]).max() > 30
+    assert np.abs(path[:, 1]).max() > end
+
+
+@pytest.mark.parametrize(("zone", "y", "strays_y"), [(29.0, 36, 37.0), (30.0, 35, 35.5)])
+def test_the_approach_does_not_pace_between_two_ways_round_a_pen(zone, y, strays_y):
+    pen = Pen(centre=(22, 50), size=(12, 12), mouth=4, facing=0)
+    site = Site([(0, 0), (150, 0), (150, 100), (0, 100)], (), pen.walls)
+    strays = np.array([(10, strays_y), (11, strays_y)])
+    path = walk(PathPlanner(site, 1.0, 1.6), (28, 59), (7.0, y), strays, zone)
+    assert norm(np.diff(path, axis=0)).sum() < 90
 
 
 def pressed(speed, heading=np.nan, pressure=None):

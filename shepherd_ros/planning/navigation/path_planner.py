@@ -33,12 +33,12 @@ class PathPlanner:
         """
         self.site, self.passable = site, passable or site
         self.margin, self.max_speed = margin, max_speed
-        self._window: tuple[float, ...] = ()
+        self._window = np.zeros(2), np.zeros(2)
         self._lattice: Lattice | None = None
         self._reach: Reach | None = None
         self._path = NO_POINTS
         self._planned_at = -math.inf
-        self._planned_for = np.zeros(2)
+        self._planned_from = self._planned_for = np.zeros(2)
         self._people, self._berth = NO_POINTS, 0.0
 
     def keep_clear_of(self, people: Array, berth: float) -> None:
@@ -66,13 +66,15 @@ class PathPlanner:
             return spot
         moved = distance(spot, self._planned_for) > _REPLAN_SHIFT
         if moved or not 0 <= t - self._planned_at <= _REPLAN_PERIOD:
-            self._planned_at, self._planned_for = t, spot
+            self._planned_at, self._planned_from, self._planned_for = t, position, spot
             self._path = self._plan(position, spot, animals, zone)
         gaps = norm(self._path - position)
         passed = int(gaps[:6].argmin())
         self._path, gaps = self._path[passed:], gaps[passed:]
         ahead = self._path[: max(2, np.searchsorted(np.maximum.accumulate(gaps), _LOOK_AHEAD) + 1)]
-        open_to = (~self._walled(position, ahead)).nonzero()[0]
+        # The way to where it already stood is always open, and it would stay there for ever.
+        onward = (ahead != self._planned_from).any(axis=1)
+        open_to = (onward & ~self._walled(position, ahead)).nonzero()[0]
         return ahead[open_to[-1] if len(open_to) else min(1, len(ahead) - 1)]
 
     def length(self, position: Array, spot: Array) -> float:
@@ -136,8 +138,11 @@ class PathPlanner:
         if self.passable.boundary:
             outline = self.passable.boundary.outline
             low, high = np.maximum(low, outline.min(0) - 1), np.minimum(high, outline.max(0) + 1)
-        if self._lattice is None or (*low, *high) != self._window:
-            self._window = (*low, *high)
+        # A new grid can tip the choice between two ways round. If each way led back to the other
+        # grid the robot would pace for ever, so one that is a little too large is kept.
+        spare = np.concatenate([low - self._window[0], self._window[1] - high])
+        if self._lattice is None or spare.min() < 0 or spare.max() > _WINDOW_SNAP:
+            self._window = low, high
             cell = max(_FINEST_CELL, math.sqrt(abs(np.prod(high - low)) / _WINDOW_CELLS))
             walls = self.passable.limits.near((low + high) / 2, distance(low, high) / 2)
             self._lattice = Lattice(Grid(walls, low, high, cell), self.margin)
