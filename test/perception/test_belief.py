@@ -1,5 +1,7 @@
 """Rocks, false detections and the count, from detections alone."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -106,6 +108,22 @@ def test_what_went_into_a_pen_stays_counted_and_one_that_slipped_out_is_not_coun
     watcher.watch(20, walking)
     assert watcher.watch(200, [], view=outside).count == (12, 12, 12)
     assert watcher.watch(20, lambda t: [(-0.3 * t, 0)], view=outside).count == (12, 12, 13)
+
+
+def test_a_stray_that_vanishes_beside_the_pen_is_not_taken_to_be_in_it():
+    watcher = Watcher(Pen(centre=(2, 1.5), size=(10, 10), mouth=4, facing=0))
+    route = [(4.5, 3), (9, 1.5), (9, 8), (0, 8)]
+    watcher.watch(10, FLOCK)
+    for start, end in pairwise(np.array(route)):
+        watcher.watch(8, lambda t, a=start, b=end: np.vstack([FLOCK[:-1], a + (b - a) * t / 8]))
+    assert watcher.watch(4, FLOCK[:-1]).lost == 1
+
+
+def test_one_that_turns_up_near_a_pen_that_is_being_watched_may_have_come_out_of_it():
+    watcher = Watcher(Pen(centre=(2, 1.5), size=(10, 10), mouth=4, facing=0))
+    watcher.watch(10, FLOCK)
+    scene = watcher.watch(6, lambda t: np.vstack([FLOCK[:-1], (20 + t, 0)]))
+    assert scene.count == (12, 12, 13)
 
 
 def test_a_stray_that_vanishes_is_missed_and_is_not_new_when_it_turns_up():

@@ -126,11 +126,23 @@ def test_a_track_is_not_carried_through_a_fence_with_its_flock():
     assert len(tracks) == 9 and tracks.positions[:, 1].min() > 0
 
 
-def test_a_stray_that_goes_behind_a_pen_wall_is_not_taken_to_have_joined_those_inside():
-    tracker = Tracker(Walls.along([(4.2, -20), (4.2, 20)], 1.1))
+def behind_a_wall(tracker, blind_from, blind_to, frames):
+    """The x of each track, after a stray that stood outside a pen's wall is seen no more."""
     penned = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1)]
-    # The robot sees all but a strip along the far side of the wall.
-    view = SimpleNamespace(contains=lambda points: abs(points[:, 0] - 4.55) > 0.35)
-    for tick in range(50):
+    view = SimpleNamespace(contains=lambda at: (at[:, 0] < blind_from) | (at[:, 0] > blind_to))
+    for tick in range(frames):
         tracks = show(tracker, tick / 5, [*penned, (5.1, 0)] if tick < 25 else penned, view)
-    assert np.count_nonzero(tracks.positions[:, 0] > 4.2) == 1
+    return tracks.positions[:, 0]
+
+
+# The ground that cannot be seen may lie along the wall, or a few metres from it.
+@pytest.mark.parametrize("blind", [(4.2, 4.9), (6.5, 9.0)])
+def test_a_stray_that_goes_behind_a_pen_wall_is_not_taken_to_have_joined_those_inside(blind):
+    tracker = Tracker(Walls.along([(4.2, -20), (4.2, 20)], 1.1))
+    assert np.count_nonzero(behind_a_wall(tracker, *blind, frames=50) > 4.2) == 1
+
+
+def test_a_stray_behind_a_pen_wall_is_not_dropped_as_a_spare_track_of_those_inside():
+    tracker = Tracker(Walls.along([(4.2, -20), (4.2, 20)], 1.1))
+    tracker.most = 9
+    assert np.count_nonzero(behind_a_wall(tracker, 4.2, 4.9, frames=100) > 4.2) == 1

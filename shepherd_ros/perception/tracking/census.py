@@ -13,7 +13,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from shepherd_ros.core.geometry import NO_POINTS, Array, centroid, directions, distance, norm
+from shepherd_ros.core.geometry import NO_POINTS, Array, Walls, centroid, directions, distance, norm
 from shepherd_ros.core.grouping import sub_flocks
 from shepherd_ros.core.tally import Count
 from shepherd_ros.core.tasks import Pen
@@ -87,7 +87,7 @@ class Census:
         gone = [lot for lot in self._lots if lot not in present]
         self._lots = present + [lot for lot in gone if self._is_penned(lot)]
         company = np.bincount(groups, believed)[groups]
-        self._follow_strays(animals, believed & placed, company <= FEW)
+        self._follow_strays(animals, believed, placed, groups)
         self._last = animals.positions, lots
         for lot in present:
             if lot.source and lot.source not in self._lots:  # so these are they
@@ -131,14 +131,24 @@ class Census:
                     self._replace(lot, main)
         return lots
 
-    def _follow_strays(self, animals: Tracks, sure: Array, alone: Array) -> None:
-        """One that was seen to walk by itself, and has gone with no other near, is lost."""
+    def _follow_strays(
+        self, animals: Tracks, believed: Array, placed: Array, groups: Array
+    ) -> None:
+        """One that was seen to walk by itself, and has gone with no other near, is lost.
+
+        Those on the other side of a pen's wall are no company for it.
+        """
+        walls = self.pen.walls if self.pen else Walls()
         for i in self._strays.keys() - self._lot_of.keys():
             lot, place = self._strays[i]
-            if not (lot.small or (norm(animals.positions - place) < _APART).any()):
+            near = animals.positions[norm(animals.positions - place) < _APART]
+            if not lot.small and walls.blocks(place, near).all():
                 lot.lost += 1
                 lot.restart()
-        walking = sure & (norm(animals.velocities) > _WALKING)
+        if self.pen:
+            groups = 2 * groups + self.pen.holds(animals.positions)
+        alone = np.bincount(groups, believed)[groups] <= FEW
+        walking = believed & placed & (norm(animals.velocities) > _WALKING)
         strays = animals[alone & (walking | np.isin(animals.ids, list(self._strays)))]
         places = zip(strays.ids.tolist(), strays.positions, strict=True)
         self._strays = {i: (self._lot_of[i], place) for i, place in places}
@@ -161,8 +171,11 @@ class Census:
         sources = [
             lot
             for lot in self._lots
-            if lot.unwatched > (_UNWATCHED if lot.moving or self._is_penned(lot) else _GRAZED_OFF)
-            and distance(lot.place, place) < _STRAYED
+            if distance(lot.place, place) < _STRAYED
+            # Some of a pen is always hidden, however closely one of its strays is being watched.
+            and (
+                self._is_penned(lot) or lot.unwatched > (_UNWATCHED if lot.moving else _GRAZED_OFF)
+            )
         ]
         return Lot(source=max(sources, key=lambda lot: lot.best, default=None))
 

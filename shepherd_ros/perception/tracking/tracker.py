@@ -32,7 +32,7 @@ _NEW_SCORE, _PLACED_SCORE, _BEST_SCORE = 1.1, 2.0, 6.0
 _GRAZING_DRIFT, _DRIFT_SHARE, _PLACED_DRIFT = 0.08, 0.4, 0.8  # m/s; of its speed; m
 _HITS_TO_CONFIRM, _HITS_TO_KEEP, _HITS_TO_MISS = 3, 6, 15
 _FEW_FALSE, _FALSE_MEMORY = 0.1, 0.02  # false tracks a frame; the weight of one frame in that
-_BODY_SPACING, _BY_A_WALL = 0.3, 1.5  # m
+_BODY_SPACING, _BY_A_WALL = 0.3, 8.0  # m
 _MOST_HITS = 32
 _MOST_MOVED = 10  # in one frame
 # A sunflower's pattern covers a disc evenly, from the middle outward.
@@ -168,10 +168,8 @@ class Tracker:
         velocities = table[rows, VELOCITY] * math.exp(-dt / 1.5)
         visible = table[~guessed]
         if len(visible) and self._motion.flocks:
-            gaps, mates = cKDTree(visible[:, POSITION]).query(positions, k=[1, 2, 3, 4, 5])
-            near = gaps < _FLOCK_MATE_RANGE
-            mates = np.minimum(mates, len(visible) - 1)
-            crowd = near[:, 0] & ~self.walls.blocks(positions, visible[mates[:, 0], POSITION])
+            near, mates = self._mates(positions, visible[:, POSITION])
+            crowd = near[:, 0]
             flow = np.add.reduce(visible[mates, VELOCITY] * near[..., None], axis=1)
             velocities[crowd] = flow[crowd] / near[crowd].sum(axis=1, keepdims=True)
             table[rows[crowd], SCORE] -= dt * _BEST_SCORE / _HIDDEN_IN_CROWD_TIME
@@ -183,6 +181,17 @@ class Tracker:
         # When it is next seen, its position starts afresh, and its velocity does not leap.
         table[hidden, VARIANCE] = 0.05 + table[hidden, DRIFT] ** 2
         table[hidden, COVARIANCE : HEADING + 1] = 0.0, self._motion.new_speed_variance, np.nan
+
+    def _mates(self, positions: Array, others: Array) -> tuple[Array, Array]:
+        """Which of each one's nearest few are its flock-mates, and their rows of `others`.
+
+        One that has a wall between it and its nearest has none.
+        """
+        gaps, rows = cKDTree(others).query(positions, k=[1, 2, 3, 4, 5])
+        near, rows = gaps < _FLOCK_MATE_RANGE, np.minimum(rows, len(others) - 1)
+        if len(others):
+            near[self.walls.blocks(positions, others[rows[:, 0]])] = False
+        return near, rows
 
     def _unexplained(self, found: Array, errors: Array) -> Array:
         sharp = self.table[self.table[:, SHARP_AT] > -np.inf, POSITION]
@@ -312,8 +321,8 @@ class Tracker:
         if excess >= 1:
             remembered = (kept & (table[:, DRIFT] > _PLACED_DRIFT)).nonzero()[0]
             # Only in a crowd are tracks made up. One that is out of range is as good as it was.
-            gaps = cKDTree(table[unseen == 0, POSITION]).query(table[remembered, POSITION])[0]
-            remembered = remembered[gaps < _FLOCK_MATE_RANGE]
+            near, _ = self._mates(table[remembered, POSITION], table[unseen == 0, POSITION])
+            remembered = remembered[near[:, 0]]
             weakest = np.argsort(table[remembered, SCORE] - 1e-5 * unseen[remembered])
             kept[remembered[weakest[: int(excess)]]] = False
         if not kept.all():
