@@ -33,7 +33,7 @@ class PathPlanner:
         """
         self.site, self.passable = site, passable or site
         self.margin, self.max_speed = margin, max_speed
-        self._window = np.zeros(2), np.zeros(2)
+        self._window = self._last_window = np.zeros(4)
         self._lattice: Lattice | None = None
         self._reach: Reach | None = None
         self._path = NO_POINTS
@@ -138,11 +138,15 @@ class PathPlanner:
         if self.passable.boundary:
             outline = self.passable.boundary.outline
             low, high = np.maximum(low, outline.min(0) - 1), np.minimum(high, outline.max(0) + 1)
+        window = np.concatenate([-low, high])
+        spare = self._window - window
         # A new grid can tip the choice between two ways round. If each way led back to the other
-        # grid the robot would pace for ever, so one that is a little too large is kept.
-        spare = np.concatenate([low - self._window[0], self._window[1] - high])
-        if self._lattice is None or spare.min() < 0 or spare.max() > _WINDOW_SNAP:
-            self._window = low, high
+        # grid the robot would pace for ever, so it does not go back to one a little smaller.
+        back = (
+            window == self._last_window
+        ).all() and 0 <= spare.min() <= spare.max() <= _WINDOW_SNAP
+        if self._lattice is None or (spare.any() and not back):
+            self._window, self._last_window = window, self._window
             cell = max(_FINEST_CELL, math.sqrt(abs(np.prod(high - low)) / _WINDOW_CELLS))
             walls = self.passable.limits.near((low + high) / 2, distance(low, high) / 2)
             self._lattice = Lattice(Grid(walls, low, high, cell), self.margin)
