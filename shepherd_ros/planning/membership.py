@@ -13,6 +13,11 @@ class Membership:
     def __init__(self, animals: Tracks, lot: Array) -> None:
         self._known, self._members = animals.ids, animals.ids[lot]
 
+    def gone_over(self, animals: Tracks, lot: Array) -> int:
+        """How many more of those it knew have left than have joined, if `lot` is the lot now."""
+        known = np.isin(animals.ids, self._known)
+        return int(np.isin(animals.ids, self._members).sum() - (known & lot).sum())
+
     def among(self, animals: Tracks) -> tuple[Array, Array]:
         """Each goes with most of its neighbours. The second mask is of new ones that have none."""
         lot, known = np.isin(animals.ids, self._members), np.isin(animals.ids, self._known)
