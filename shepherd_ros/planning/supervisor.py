@@ -14,7 +14,7 @@ from shepherd_ros.core.collision import REMEMBERED_FOR, CollisionMonitor, slide_
 from shepherd_ros.core.geometry import Array, direction, distance, norm
 from shepherd_ros.core.mission import Mission, Safety, Welfare
 from shepherd_ros.core.reasons import Code, State
-from shepherd_ros.core.values import Plan, Pose, Scene, Tracks
+from shepherd_ros.core.values import SIGMAS, Plan, Pose, Scene, Tracks
 from shepherd_ros.planning.altitude import Altitude, over_wires
 from shepherd_ros.planning.battery import Battery
 from shepherd_ros.planning.context import LONGEST_STEP, Situation
@@ -33,7 +33,7 @@ _STRIDES = 3.0  # s ahead, where someone who is walking is also given a berth
 _STANDING = 0.3  # m/s
 _BODY = 1.3  # m from a track, within which a LIDAR return is its own
 _BRAKING_TIME = 1 / 1.2  # s
-_FENCE_SHARE = 0.9  # of the margin, so that a path along the margin is not slowed
+_FENCE_SLACK = 0.09  # m less than the margin, so that a path along the margin is not slowed
 _CHARGE, _CHARGE_FELT, _STAND_FOR = 1.3, 6.0, 2.0  # m/s straight at the robot; m; s
 
 
@@ -174,7 +174,9 @@ class Supervisor:
         robot, site = self.planner.context.robot, self.planner.context.paths.passable
         if not self._monitor or self._monitor.site is not site:
             self._monitor = CollisionMonitor(site, robot.max_speed, _BRAKING_TIME)
-        limits = self._monitor.fences(pose, _FENCE_SHARE * robot.fence_margin)
+        # The gate can only halt a robot that has no sidestep, so it must be turned aside first.
+        berth = max(0.0, robot.fence_margin - _FENCE_SLACK) + SIGMAS * pose.error
+        limits = self._monitor.fences(pose, berth)
         # One that flies is clear of them by its height, and must be free to leave from above them.
         if not robot.height:
             shy = not self.planner.context.followers.any

@@ -145,3 +145,16 @@ def test_it_finds_its_way_round_two_people_who_stand_too_close_to_pass_between()
         position = position + 0.2 * plan.velocity
         assert np.linalg.norm(pair.positions - position, axis=1).min() > 8
     assert position[0] > -25
+
+
+@pytest.mark.parametrize(("error", "fence_distance"), [(0.14, 0.6), (0.4, 0.6), (0.0, 3.0)])
+def test_a_robot_with_no_sidestep_is_not_held_at_a_corner_by_its_gate(error, fence_distance):
+    settings = "robots.0.profile=nav2", "robots.0.start=[30, 33]", "flock.count=1"
+    run = lockstep(*settings, f"safety.fence_distance={fence_distance}")
+    pipeline, world, robot = run.pipelines[0], run.world, run.world.robots[0]
+    pipeline.supervisor.base, pipeline.supervisor.word = np.array([10.0, 44]), "that'll do"
+    while world.t < 30:
+        pose = world.odometry(robot)._replace(error=error)
+        robot.command(pipeline.step(pose, world.readings(robot)))
+        run.advance()
+    assert pipeline.plan.reason.code is Code.BACK_AT_START and not run.referee.violations
