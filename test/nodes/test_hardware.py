@@ -275,7 +275,7 @@ def test_whichever_node_is_killed_it_stops_and_waits_to_be_started(rehearsal):
     for victim in NODES:
         stop_after_killing(robot, victim)
         assert all(still(robot.wait(0.5)) for _ in range(8)), victim
-    assert (robot.folder / "run" / "bag-2").is_dir()
+    assert robot.until(lambda _: (robot.folder / "run" / "bag-2").is_dir())
 
     robot.start()
     robot.until(moving)
