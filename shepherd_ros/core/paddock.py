@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -174,6 +175,13 @@ class Site:
             no_go=self.no_go,
             hazards=crossed,
         )
+
+    def without(self, outline: Array) -> "Site":
+        """The same ground, with one more place where a robot may not be."""
+        site = copy(self)
+        site._blocked = [*self._blocked, Region(outline)]
+        site.limits = Walls.joined([self.limits, Walls.along(outline.tolist(), math.inf, True)])
+        return site
 
     def hazard_near(self, place: Array, margin: float) -> Hazard | None:
         """One whose berth the place is in, or is within `margin` of."""

@@ -290,6 +290,7 @@ class PenConfig(Overrides):
     patience: Annotated[Seconds, "With none going in for so long, it pens one lot alone."] = 60.0
     lot_time: Annotated[Seconds, "The longest that it keeps to that lot."] = 60.0
     guard_distance: Annotated[Metres, "The farthest that it stands from a full pen's mouth."] = 9.0
+    crowded: Annotated[Crowding, "It keeps out of a pen that is stocked more tightly."] = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -57,6 +57,7 @@ class Code(str, Enum):
     SLIPPING_OUT = auto()
     HELD_IN = auto()
     WATCHING = auto()
+    LEAVING_FULL_PEN = auto()
     LEAVING_TO_TEAMMATES = auto()
     NOT_YET_STEPPED = auto()
     WAITING_FOR_START = auto()

@@ -31,6 +31,7 @@ TEMPLATES = {
     Code.SLIPPING_OUT: "leaving the pen without them",
     Code.HELD_IN: "in the pen, since they will not let it leave without them",
     Code.WATCHING: "watching {count}",
+    Code.LEAVING_FULL_PEN: "leaving the pen: they have no room to give way",
     Code.LEAVING_TO_TEAMMATES: "leaving it to teammates",
     Code.NOT_YET_STEPPED: "not yet stepped",
     Code.WAITING_FOR_START: "waiting to be started",

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from shepherd_ros.core.geometry import NO_POINTS, Array, distance, norm, unit
 from shepherd_ros.core.paddock import Site
 from shepherd_ros.core.reach import Reach
+from shepherd_ros.core.tasks import Pen
 from shepherd_ros.planning.navigation.lattice import Grid, Lattice
 
 _REPLAN_PERIOD = 2.0  # s
@@ -31,7 +32,9 @@ class PathPlanner:
         `passable` is where it may travel, if that is more: it can cross a wire, but from so high
         that no animal heeds it.
         """
-        self.site, self.passable = site, passable or site
+        self.site, self.passable = self._open = site, passable or site
+        #: A pen that it must keep out of for now.
+        self.closed: Pen | None = None
         self.margin, self.max_speed = margin, max_speed
         self._window = self._last_window = np.zeros(4)
         self._lattice: Lattice | None = None
@@ -44,6 +47,12 @@ class PathPlanner:
     def keep_clear_of(self, people: Array, berth: float) -> None:
         """Those who stand. Steering alone would not find the way round two of them."""
         self._people, self._berth = people, berth
+
+    def close(self, pen: Pen | None) -> None:
+        """None opens it again."""
+        if pen is not self.closed:
+            self.site, self.passable = (s.without(pen.outline) if pen else s for s in self._open)
+            self.closed, self._lattice, self._reach, self._planned_at = pen, None, None, -math.inf
 
     def person_between(self, position: Array, spot: Array) -> bool:
         passing, at_ends = _passing(position, spot, self._people)

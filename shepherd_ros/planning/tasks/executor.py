@@ -20,6 +20,7 @@ from shepherd_ros.planning.tasks import hold
 from shepherd_ros.planning.tasks.accounts import Accounts, count_mob
 from shepherd_ros.planning.tasks.completion import Completion
 from shepherd_ros.planning.tasks.counting import Counting
+from shepherd_ros.planning.tasks.full_pen import keep_out
 from shepherd_ros.planning.tasks.goals import GoalSequence
 from shepherd_ros.planning.tasks.inspection import Inspection
 from shepherd_ros.planning.tasks.jobs import JobList
@@ -120,7 +121,9 @@ class TaskExecutor:
         these, self._others = situation, animals.positions[~wanted]
         if len(self._others):
             these = replace(situation, animals=animals[wanted], loose=loose[wanted])
-        plan = self._with_animals(dt, these, suspects, search) if wanted.any() else None
+        plan = keep_out(self.context, self.task, situation) if isinstance(self.task, Pen) else None
+        if not plan and wanted.any():
+            plan = self._with_animals(dt, these, suspects, search)
         plan = plan or self._look_for_more(situation, suspects, search)
         if plan.state in _PRESSING:
             followers = self.context.followers
