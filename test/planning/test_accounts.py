@@ -6,6 +6,8 @@ import pytest
 from shepherd_ros.core.tally import Count, Tally, of_team
 from shepherd_ros.core.values import Scene, Suspects, Tracks
 from shepherd_ros.planning.tasks.accounts import Accounts
+from shepherd_ros.scenario.loading import load_scenario
+from shepherd_ros.sim.lockstep import Lockstep
 
 
 def tally(total, told, done=True, teammates=0, remembered_outside=0):
@@ -72,3 +74,19 @@ def test_lots_that_are_remembered_far_off_are_counted(teammates, estimate):
     animals, robots = (Tracks.standing(np.zeros((count, 2))) for count in (346, teammates))
     accounts.check(Scene(0.0, animals, robots, count=Count(292, 281, 302)))
     assert accounts.total.estimate == estimate and accounts.total.high >= 350
+
+
+@pytest.mark.parametrize(("views", "total"), [((), (8, 7, 20)), (None, (8, 7, 9))])
+def test_a_short_sighted_robot_allows_for_those_behind_the_rear_unless_it_sees_all(views, total):
+    accounts = Accounts(12)
+    accounts.check(Scene(0.0, Tracks.none(), count=Count(8, 7, 9), views=views), short_sighted=True)
+    assert accounts.total == total
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("profile", ["spot", "go2"])
+def test_a_robot_that_cannot_walk_round_them_keeps_its_best_count_and_true_bounds(profile):
+    settings = [f"robots.0.profile={profile}", "flock.count=12", "seed=1"]
+    result = Lockstep(load_scenario("demo", settings)).run()
+    count = result["counted"]
+    assert count["estimate"] >= 8 and count["low"] <= result["penned"] == 12 <= count["high"]

@@ -120,6 +120,9 @@ class Lot:
         growing = self._best_is_of_this_spell and _USED * self.spell <= _LONGEST
         # A view that gets worse must not wear a good count down, a little at a time.
         growing &= variance < _LESS_SURE * self._least_variance + _PLAIN_VARIANCE
+        # A driven flock hides ever more of itself, behind a rear that gives a steady count.
+        closing_up = self.moving and hidden + unseen > _UNCROWDED * count
+        growing &= count > self.best or not closing_up
         # The highest of many noisy counts is too high, so one that has had its full time must be
         # plainly beaten.
         beaten = low > self.best - SIGMAS * math.sqrt(self.variance) * (not self._thorough)

@@ -16,6 +16,7 @@ _MOST_LISTED = 100
 _MOB_MISSED = 0.2  # the most that a count of a mob on a grid may miss
 _NARROW, _NARROW_SHARE = 5, 0.1  # animals, or of the count: wider bounds agree with anything
 _MISCOUNT = 0.02  # of the count, by which it may be short without a search
+_BEHIND_THE_REAR = 2.5  # times the count, at most, of a flock that was only ever seen on the move
 _MAKES_UP = 0.8  # of the suspects, which must be needed for the head count to vouch for them all
 
 
@@ -30,10 +31,13 @@ class Accounts:
         self.agreed = self.short = False
         self._helped = self._too_few = False
 
-    def check(self, scene: Scene) -> None:
+    def check(self, scene: Scene, short_sighted: bool = False) -> None:
         known, suspects = len(scene.animals), scene.suspects
         self._helped |= bool(len(scene.robots))
-        estimate, low, high = self.total = self._with_those_afar(scene.count, known)
+        estimate, low, high = self._with_those_afar(scene.count, known)
+        if short_sighted and scene.views is not None:
+            high = max(high, math.ceil(_BEHIND_THE_REAR * estimate))
+        self.total = Count(estimate, low, high)
         if self.told is None:
             return
         down = int(np.count_nonzero(suspects.tested & suspects.flocked))

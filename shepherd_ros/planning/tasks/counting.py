@@ -17,6 +17,12 @@ _EASING = 6.0  # m from the circle, within which it begins to turn along it
 _AHEAD = 5.0  # m
 
 
+def short_sighted(context: PlannerContext) -> bool:
+    """Whether it walks, and cannot see a whole flock without coming near enough to move it."""
+    robot = context.robot
+    return not robot.height and _IN_RANGE * robot.sensor_range < context.config.count.distance
+
+
 class Counting:
     def __init__(self) -> None:
         self._spent, self._side, self._turns = 0.0, 0.0, 0
@@ -26,9 +32,8 @@ class Counting:
     ) -> Plan | None:
         """None if there is no more to be learned this way."""
         config, robot, position = context.config.count, context.robot, situation.position
-        too_near = _IN_RANGE * robot.sensor_range < config.distance
         narrow = count.high - count.low <= config.enough * count.estimate
-        if self._spent >= config.longest or robot.height or too_near or narrow:
+        if self._spent >= config.longest or robot.height or short_sighted(context) or narrow:
             return None
         animals = situation.animals[situation.loose]
         gaps = norm(animals.positions - position)

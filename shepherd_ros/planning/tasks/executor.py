@@ -19,7 +19,7 @@ from shepherd_ros.planning.tactics.density import DensityTactic
 from shepherd_ros.planning.tasks import hold
 from shepherd_ros.planning.tasks.accounts import Accounts, count_mob
 from shepherd_ros.planning.tasks.completion import Completion
-from shepherd_ros.planning.tasks.counting import Counting
+from shepherd_ros.planning.tasks.counting import Counting, short_sighted
 from shepherd_ros.planning.tasks.full_pen import keep_out
 from shepherd_ros.planning.tasks.goals import GoalSequence
 from shepherd_ros.planning.tasks.inspection import Inspection
@@ -106,7 +106,8 @@ class TaskExecutor:
             if self._sees_all or not search.unexplored:
                 vouched |= self.accounts.vouched_for(suspects, len(everyone))
             everyone, suspects = everyone + suspects[vouched].tracks, suspects[~vouched]
-        self.accounts.check(replace(scene, animals=everyone, suspects=suspects))
+        vetted = replace(scene, animals=everyone, suspects=suspects)
+        self.accounts.check(vetted, short_sighted(self.context))
         if len(suspects) and isinstance(self.task, Goal):
             suspects = suspects[~self.task.holds(suspects.positions)]
         animals, self._done = left_behind.others(dt, everyone), False
